@@ -1,0 +1,101 @@
+#include "smoothcut/device.hpp"
+
+#include "host/api/cuda_module.hpp"
+#include "host/api/fields.hpp"
+#include "host/input/validate.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
+
+namespace smoothcut {
+namespace {
+
+constexpr int kMostThreads = 1024;
+
+DeviceInfo info_of(const BackendTraits& traits) {
+  return {.name = traits.name, .model = traits.model, .driver = traits.driver, .precision = traits.precision, .memory_bytes = traits.memory};
+}
+
+std::vector<DeviceInfo> list_gpus() {
+  std::vector<DeviceInfo> gpus;
+  try {
+    const gpu::Module& module = load_cuda_module();
+    for (int ordinal = 0; ordinal < module.device_count(); ++ordinal) {
+      try {
+        gpus.push_back(info_of(module.describe(ordinal)));
+      } catch (const DeviceError& error) {
+        gpus.push_back({.name = fmt::format("cuda:{}", ordinal), .problem = error.what()});
+      }
+    }
+    if (gpus.empty()) throw DeviceError("CUDA sees no GPU");
+  } catch (const DeviceError& error) {
+    gpus.push_back({.name = "cuda", .problem = error.what()});
+  }
+  return gpus;
+}
+
+std::unique_ptr<Backend> open_backend(const DeviceOptions& options) {
+  if (options.threads < 0 || options.threads > kMostThreads) refuse("threads must be from 1 to {}", kMostThreads);
+  if (options.memory_limit < 0) refuse("the memory limit cannot be negative");
+  if (options.name == "cpu") return cpu::make_backend(options.threads, options.memory_limit);
+  int ordinal = 0;
+  if (options.name != "cuda" && !(options.name.starts_with("cuda:") && parse_number(options.name.substr(5), ordinal))) {
+    refuse("there is no device '{}'; choose cpu, cuda or cuda:N", options.name);
+  }
+  try {
+    const gpu::Module& module = load_cuda_module();
+    const int count = module.device_count();
+    if (ordinal < 0 || ordinal >= count) throw DeviceError(fmt::format("CUDA sees {} GPU{}", count, count == 1 ? "" : "s"));
+    return module.open(ordinal, options.memory_limit);
+  } catch (const DeviceError& error) {
+    refuse("the device {} cannot be used: {}", options.name, error.what());
+  }
+}
+
+// Roughly the multiply-adds of a fit, with a sparse one counted as five.
+double estimated_work(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  const auto nodes = static_cast<double>(adjacency.rows);
+  const auto width = static_cast<double>(cols_of(features));
+  const double gathers = 5 * (2 * static_cast<double>(adjacency.indices.size()) + nodes);
+  const double partition = nodes * (600 * width + 50.0 * options.restarts * options.clusters * options.clusters);
+  const auto with_sensor = [&](const SensorOptions& sensor, double sensed_nodes) {
+    const double epoch = sensor.max_order * 3.0 * sensor.hidden * (sensed_nodes * sensor.hidden + gathers) +
+                         (sensor.loss == Loss::euclidean ? nodes * nodes * width : 0);
+    return sensor.epochs.value_or(sensor.max_epochs) * epoch + sensor.max_order * gathers * width + partition;
+  };
+  return options.runs *
+         std::visit(Overloaded{[&](const Nasgc& method) { return with_sensor(method, nodes); },
+                               [&](const Asgc& method) { return with_sensor(method, 1); },
+                               [&](const Agc& method) {
+                                 return method.order ? *method.order * gathers * width + partition : 20 * (gathers * width + partition);
+                               },
+                               [&](const auto&) { return partition + 100 * gathers * options.clusters; }},
+                    options.method);
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> devices = list_gpus();
+  devices.insert(devices.begin(), Device().info());
+  return devices;
+}
+
+DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  // What a few cores do in the time that CUDA takes to start.
+  constexpr double kWorthStarting = 5e10;
+  if (estimated_work(adjacency, features, options) < kWorthStarting) return {"cpu", "the job is too small to repay starting a GPU"};
+  const std::vector<DeviceInfo> gpus = list_gpus();
+  for (const DeviceInfo& gpu : gpus) {
+    if (gpu.problem.empty()) return {gpu.name, "the job is large enough for a GPU"};
+  }
+  return {"cpu", gpus.front().problem};
+}
+
+Device::Device(const DeviceOptions& options) : Device(open_backend(options), options.threads) {}
+Device::Device(std::unique_ptr<Backend> backend, int threads) : backend_(std::move(backend)), threads_(threads) {}
+Device::Device(Device&& other) noexcept = default;
+Device& Device::operator=(Device&& other) noexcept = default;
+Device::~Device() = default;
+
+DeviceInfo Device::info() const { return info_of(backend_->traits()); }
+
+}  // namespace smoothcut

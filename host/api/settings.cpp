@@ -1,0 +1,140 @@
+// The table of settings. The command line's options, their help and the summary all come from it.
+#include "smoothcut/settings.hpp"
+
+#include <limits>
+
+#include "host/api/fields.hpp"
+#include "kernels/sensor.hpp"
+
+namespace smoothcut {
+namespace {
+
+using Fields = std::vector<Field>;
+
+constexpr int kMostEpochs = 1'000'000;
+constexpr int kMostNodes = std::numeric_limits<int>::max();
+
+Field balance_field(SensorOptions& o) {
+  return {"balance", "1e-06..1000000|search",
+          "Set lambda_sep so that the two terms start as 1:BALANCE, or search 1:3 to 1:50 without labels; 1 if neither is given",
+          [&o] {
+            return std::visit(Overloaded{[](std::monostate) { return Value{}; }, [](double balance) { return Value(balance); },
+                                         [](BalanceSearch) { return Value("search"); }},
+                              o.balance);
+          },
+          [&o](std::string_view text) {
+            if (text != "search") return parse_number(text, o.balance.emplace<double>());
+            o.balance = BalanceSearch{};
+            return true;
+          },
+          [&o] {
+            const auto* balance = std::get_if<double>(&o.balance);
+            return balance == nullptr || (*balance >= 1e-6 && *balance <= 1e6);
+          }};
+}
+
+Fields fields_of(SensorOptions& o) {
+  return {
+      choice("cell", o.cell, {"gru", "rnn"}, "The sensor's recurrent cell"),
+      number("hidden", o.hidden, 1, kMaxHidden, "The cell's hidden units"),
+      number("max_order", o.max_order, 1, 256, "The most propagation steps"),
+      number("halt_bias", o.halt_bias, -20, 20, "Where the halting unit's bias starts; lower starts with more smoothing"),
+      number("rate", o.rate, 0, 1000, "Adam's learning rate"),
+      number("rate_decay", o.rate_decay, 0, 1, "The rate's factor for each epoch after decay_after"),
+      number("decay_after", o.decay_after, 0, kMostEpochs, "The epochs before the rate decays"),
+      number("clip", o.clip, 0, 1e30, "The largest gradient norm; 0 for no limit"),
+      choice("loss", o.loss, {"squared", "euclidean"}, "Squared distances, in linear time, or true ones over pairs"),
+      number("lambda_tig", o.lambda_tig, 0, 1e30, "The weight of tightness"),
+      number("lambda_sep", o.lambda_sep, 0, 1e30, "The weight of 1 / separation, in place of a balance"),
+      balance_field(o),
+      number("epochs", o.epochs, 0, kMostEpochs, "Train for exactly this many epochs"),
+      number("max_epochs", o.max_epochs, 0, kMostEpochs, "The most epochs under the stopping rule"),
+      choice("stop", o.stop, {"converged", "paper"},
+             "Stop when the mean loss of 30 epochs changes by under stop_threshold of itself, or (paper) when the last "
+             "five losses deviate by under stop_threshold"),
+      number("stop_threshold", o.stop_threshold, 0, 1e30, "The stopping rule's threshold"),
+      choice("ordering", o.ordering, {"auto", "projected", "cached"}, "Propagate projected features, or multiply cached orders"),
+      number("sample", o.sample, 2, kMostNodes, "Train on this many nodes; by default, on a sample only if the graph is large"),
+      number("pair_sample", o.pair_sample, 2, kMostNodes, "Above this many nodes, the Euclidean loss samples its pairs"),
+  };
+}
+
+Fields fields_of(Agc& o) {
+  return {number("order", o.order, 0, 10'000, "Propagate exactly this many steps"),
+          number("max_order", o.max_order, 1, 10'000, "The most propagation steps")};
+}
+
+Fields fields_of(Options& o) {
+  Fields fields = std::visit(
+      []<class M>(M& method) {
+        if constexpr (std::is_empty_v<M>) {
+          return Fields{};
+        } else {
+          return fields_of(method);
+        }
+      },
+      o.method);
+  const bool uses_features = !std::holds_alternative<SpectralGraph>(o.method);
+  const bool uses_edges = !std::holds_alternative<Kmeans>(o.method) && !std::holds_alternative<SpectralFeatures>(o.method);
+  fields.push_back(number("seed", o.seed, 0, std::numeric_limits<std::int64_t>::max() - 10'000, "The seed of the first run"));
+  fields.push_back(number("runs", o.runs, 1, 10'000, "Run so many seeds, and keep the best without labels"));
+  fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
+  fields.push_back(choice("symmetrize", o.symmetrize, {"max", "sum"}, "How an edge's two directions combine"));
+  if (uses_features) {
+    fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full"},
+                            "Keep the features, scale all by one factor, or also weigh columns (tf-idf or standardising)"));
+  }
+  if (uses_edges) {
+    fields.push_back(choice("weights", o.weights, {"relative", "stored", "log", "binary"},
+                            "Edge weights relative to their mean, as stored, as logarithms, or ignored"));
+    fields.push_back(choice("self_loops", o.self_loops, {"drop", "keep"}, "What to do with the input's self-loops"));
+  }
+  return fields;
+}
+
+SensorOptions* sensor_of(Options& options) {
+  if (auto* nasgc = std::get_if<Nasgc>(&options.method)) return nasgc;
+  return std::get_if<Asgc>(&options.method);
+}
+
+std::string text_of(const Value& value) {
+  return std::visit(Overloaded{[](std::monostate) { return std::string(); }, [](const auto& v) { return fmt::format("{}", v); }}, value);
+}
+
+}  // namespace
+
+std::vector<Setting> settings(const Options& options) {
+  Options copy = options;
+  std::vector<Setting> listed;
+  for (const Field& field : fields_of(copy)) listed.push_back({field.name, field.get(), field.accepts, field.help});
+  return listed;
+}
+
+void set(Options& options, std::string_view name, std::string_view text) {
+  Options changed = options;
+  const Fields fields = fields_of(changed);
+  const auto field = std::ranges::find(fields, name, &Field::name);
+  if (field == fields.end()) refuse("{} is not a setting of the method {}", name, name_of(options.method));
+  if (!field->parse(text) || !field->is_valid()) refuse("{} cannot be '{}'; it takes {}", name, text, field->accepts);
+
+  if (SensorOptions* sensor = sensor_of(changed)) {
+    // A preset's lambda_sep belongs to the squared loss, and gives way to a balance.
+    if (name == "balance" || (name == "loss" && sensor->loss == Loss::euclidean)) sensor->lambda_sep.reset();
+    if (name == "stop" && sensor->stop == StoppingRule::paper) sensor->stop_threshold = std::holds_alternative<Asgc>(changed.method) ? 0.1 : 0.001;
+  }
+  options = changed;
+}
+
+void validate(const Options& options) {
+  Options copy = options;
+  for (const Field& field : fields_of(copy)) {
+    if (!field.is_valid()) refuse("{} cannot be {}; it takes {}", field.name, text_of(field.get()), field.accepts);
+  }
+  const SensorOptions* sensor = sensor_of(copy);
+  if (sensor == nullptr) return;
+  if (sensor->lambda_sep && sensor->balance.index() != 0) refuse("lambda_sep and balance cannot both be set");
+  if (sensor->sample && sensor->ordering == Ordering::projected) refuse("a sample needs the cached ordering");
+  if (sensor->sample && *sensor->sample < options.clusters) refuse("a sample of {} nodes is too small for {} clusters", *sensor->sample, options.clusters);
+}
+
+}  // namespace smoothcut

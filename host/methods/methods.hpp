@@ -1,0 +1,47 @@
+// A method is one overload of `fit`, in a file of its own, that composes the stages.
+#pragma once
+
+#include "host/input/graph.hpp"
+#include "host/stages/signal.hpp"
+#include "host/stages/svd.hpp"
+
+namespace smoothcut {
+
+/// One run's input.
+struct Problem {
+  Backend& backend;
+  const Monitor& monitor;
+  const Graph& graph;
+  const Features& features;
+  const Options& options;
+  uint64_t seed;
+
+  CsrBuffer filter(const FilterShape& shape = {}) const;
+  Signal signal(const CsrBuffer& filter) const { return {backend, monitor, filter.view(), features}; }
+
+  std::vector<int32_t> partition(MatrixBuffer points) const;
+  /// k-means on the top k left singular vectors, which are the eigenvectors of the linear kernel.
+  std::vector<int32_t> spectral_partition(const LinearMap& embedding) const;
+  /// The label-free score by which partitions are compared; higher is better.
+  double merit(std::span<const int32_t> labels) const;
+};
+
+/// One run's outcome.
+struct Fit {
+  std::vector<int32_t> labels;
+  MatrixBuffer embedding;
+  bool embedding_in_feature_units = true;
+  std::vector<int32_t> orders{};
+  std::vector<double> losses{};
+  double seconds_per_epoch = 0;
+  Facts chosen{};
+};
+
+Fit fit(const Problem& problem, const Nasgc& options);
+Fit fit(const Problem& problem, const Asgc& options);
+Fit fit(const Problem& problem, const Agc& options);
+Fit fit(const Problem& problem, const Kmeans& options);
+Fit fit(const Problem& problem, const SpectralFeatures& options);
+Fit fit(const Problem& problem, const SpectralGraph& options);
+
+}  // namespace smoothcut

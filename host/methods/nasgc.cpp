@@ -1,0 +1,19 @@
+// NAS-GC (Ji et al., "Smoothness Sensor"): each node's embedding is its own mixture of the orders.
+#include "host/methods/sensor_method.hpp"
+
+namespace smoothcut {
+
+Fit fit(const Problem& problem, const Nasgc& options) {
+  return fit_sensor(problem, options, [&](const Signal& signal, const Orders& orders, const SensorOptions& chosen) {
+    const SensorParameters parameters(problem.backend, orders.width(), chosen, problem.seed);
+    TrainedSensor trained;
+    {
+      NodeSensor sensor(problem.backend, orders, parameters);  // Its tape is freed before the sweep.
+      trained.training = train(problem.backend, orders, sensor, parameters, chosen, problem.options.clusters, problem.seed, problem.monitor);
+    }
+    trained.result = sweep(signal, parameters, chosen.ordering == Ordering::automatic ? projecting_is_cheaper(signal) : chosen.ordering == Ordering::projected);
+    return trained;
+  });
+}
+
+}  // namespace smoothcut

@@ -1,0 +1,45 @@
+#include "host/score/silhouette.hpp"
+
+#include <algorithm>
+
+#include "host/score/partition.hpp"
+#include "host/stages/pair_tiles.hpp"
+#include "host/stages/rows.hpp"
+
+namespace smoothcut {
+
+Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters, const Monitor& monitor) {
+  constexpr int64_t kMostNodes = 4096;
+  const int64_t count = std::min(embedding.rows, kMostNodes);
+  const Buffer<int32_t> sample = sample_rows(backend, embedding.rows, count, {0, ops::Purpose::pair_sample});
+  std::vector<int32_t> labels = sample.download();
+  for (int32_t& label : labels) label = clusters[label];
+  const std::vector<int64_t> sizes = cluster_sizes(labels);
+  const int64_t k = std::ssize(sizes);
+
+  // Carrying each node's cluster as a one-hot row gives its total distance to every cluster.
+  const MatrixBuffer points = gather_rows(backend, embedding, sample);
+  centre_columns(backend, points);
+  shrink_to_unit_ball(backend, points);
+  const MatrixBuffer members(backend, count, k);
+  backend.for_each(members, ops::OneHot{Buffer<int32_t>(backend, labels).data(), members});
+  const auto weights = Buffer<float>::zeros(backend, count);
+  const std::vector<int32_t> one_group(count);
+  const std::vector<float> totals = download(
+      backend, sum_pairs(backend, {points, members, weights.data(), one_group, Pairs::within_groups, ops::Distance{}}, monitor).sums);
+
+  double sum = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t own = labels[i];
+    if (sizes[own] == 1 || sizes[own] == count) continue;
+    const double inside = totals[i * k + own] / static_cast<double>(sizes[own] - 1);
+    double outside = INFINITY;
+    for (int64_t c = 0; c < k; ++c) {
+      if (c != own && sizes[c] > 0) outside = std::min(outside, totals[i * k + c] / static_cast<double>(sizes[c]));
+    }
+    if (inside != outside) sum += (outside - inside) / std::max(inside, outside);
+  }
+  return {sum / static_cast<double>(count), count};
+}
+
+}  // namespace smoothcut

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/buffer.hpp"
+#include "smoothcut/data.hpp"
+
+namespace smoothcut {
+
+CsrBuffer upload(Backend& backend, const SparseMatrix& matrix);
+
+/// The feature matrix X on the device, sparse or dense, whichever multiplies faster there.
+class Features {
+ public:
+  Features(Backend& backend, const std::variant<SparseMatrix, DenseMatrix>& matrix);
+
+  int64_t rows() const { return rows_; }
+  int64_t cols() const { return cols_; }
+
+  /// out = X in
+  void multiply(ConstMatrix in, Matrix out, Precision precision = Precision::full) const;
+  /// out = X^T in
+  void multiply_transposed(ConstMatrix in, Matrix out, Precision precision = Precision::full) const;
+  /// out = as many columns of X as it has, from `first` on
+  void copy_columns(int64_t first, Matrix out) const;
+  MatrixBuffer dense_copy() const;
+
+ private:
+  bool is_sparse() const { return sparse_.view().offsets != nullptr; }
+
+  Backend& backend_;
+  int64_t rows_;
+  int64_t cols_;
+  CsrBuffer sparse_;
+  CsrBuffer transposed_;
+  MatrixBuffer dense_;
+};
+
+}  // namespace smoothcut

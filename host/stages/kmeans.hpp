@@ -1,0 +1,30 @@
+#pragma once
+
+#include "host/support.hpp"
+#include "kernels/buffer.hpp"
+
+namespace smoothcut {
+
+enum class Metric : std::uint8_t { euclidean, cosine };
+
+struct KmeansPlan {
+  int32_t clusters = 0;
+  int32_t restarts = 10;
+  Metric metric = Metric::euclidean;
+  uint64_t seed = 0;
+  int32_t max_iterations = 300;
+  bool stop_early = true;  ///< Off only to measure a fixed amount of work.
+};
+
+struct KmeansResult {
+  std::vector<int32_t> labels;  ///< Some are unused if there are fewer distinct points than clusters.
+  MatrixBuffer centres;
+  double inertia = 0;  ///< The sum of squared distances; for the cosine, between unit vectors.
+  int32_t iterations = 0;
+};
+
+/// Lloyd's iteration from greedy k-means++, with all restarts as one batch; the one with the least inertia wins.
+/// A restart ends when at most one point in 10,000 moves. An empty cluster takes the worst-served point.
+KmeansResult kmeans(Backend& backend, MatrixBuffer points, const KmeansPlan& plan, const Monitor& monitor);
+
+}  // namespace smoothcut

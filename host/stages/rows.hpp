@@ -1,0 +1,21 @@
+// Small whole-matrix steps that several stages share.
+#pragma once
+
+#include "kernels/buffer.hpp"
+
+namespace smoothcut {
+
+MatrixBuffer copy_of(Backend& backend, ConstMatrix rows);
+MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_t>& chosen);
+/// One row from each of `count` equal runs of `total` rows, ascending.
+Buffer<int32_t> sample_rows(Backend& backend, int64_t total, int64_t count, ops::Random random);
+
+Buffer<float> squared_norms(Backend& backend, ConstMatrix rows);
+/// From squared norms. Throws DivergenceError if one is not finite.
+float longest_length(const Buffer<float>& squares);
+/// Scales rows to unit length; zero rows stay zero.
+void normalise_rows(Backend& backend, Matrix rows);
+/// Subtracts the mean row, and returns it.
+Buffer<float> centre_columns(Backend& backend, Matrix rows);
+
+}  // namespace smoothcut

@@ -1,0 +1,88 @@
+#include "host/stages/svd.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/stages/eigenproblem.hpp"
+
+namespace smoothcut {
+namespace {
+
+// Below this share of the largest squared singular value, float32 holds nothing but rounding error.
+constexpr double kNoise = 1e-11;
+
+// With block^T block = V L V^T, writes block V L^-1/2, whose columns are orthonormal and ordered, and returns L.
+// Going through the Gram matrix squares the condition number, but once the columns lie near singular vectors that
+// matrix is nearly diagonal, and each entry is accurate relative to its own columns.
+std::vector<double> orthonormalise(Backend& backend, ConstMatrix block, Matrix out) {
+  const int64_t side = block.cols;
+  const MatrixBuffer gram(backend, side, side);
+  backend.multiply({.a = block, .b = block, .out = gram, .transpose_a = true});
+  const Eigensystem system = solve_symmetric(download(backend, gram), side);
+
+  const double floor = std::max(system.values.front() * kNoise / 10, 1e-60);
+  std::vector<float> rotation(side * side);
+  for (int64_t i = 0; i < side * side; ++i) {
+    rotation[i] = static_cast<float>(system.vectors[i] / std::sqrt(std::max(std::abs(system.values[i % side]), floor)));
+  }
+  backend.multiply({.a = block, .b = MatrixBuffer(backend, side, side, rotation), .out = out});
+  return system.values;
+}
+
+}  // namespace
+
+LinearMap as_map(Backend& backend, ConstMatrix matrix) {
+  return {matrix.rows, matrix.cols,
+          [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out}); },
+          [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out, .transpose_a = true}); }};
+}
+
+LinearMap as_map(const Features& features) {
+  return {features.rows(), features.cols(), [&](ConstMatrix in, Matrix out) { features.multiply(in, out); },
+          [&](ConstMatrix in, Matrix out) { features.multiply_transposed(in, out); }};
+}
+
+Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor) {
+  const int64_t side = std::min({map.rows, map.cols, round_up(plan.rank + std::clamp<int64_t>(plan.rank, 8, 16), 16)});
+  const int64_t rank = std::min(plan.rank, side);
+  const MatrixBuffer right(backend, map.cols, side);
+  const MatrixBuffer raw_right(backend, map.cols, side);
+  const MatrixBuffer left(backend, map.rows, side);
+  const MatrixBuffer raw_left(backend, map.rows, side);
+  backend.for_each(right, ops::FillUniform{right, {plan.seed, ops::Purpose::subspace}, 1});
+
+  std::vector<double> squares(side);
+  for (int32_t iteration = 0;; ++iteration) {
+    monitor.poll();
+    map.apply(right, raw_left);
+    const std::vector<double> before = std::exchange(squares, orthonormalise(backend, raw_left, left));
+    const bool settled = std::equal(squares.begin(), squares.begin() + rank, before.begin(), [&](double now, double then) {
+      return std::abs(now - then) <= plan.tolerance * now + kNoise * squares.front() && plan.tolerance >= 0;
+    });
+    if (settled || iteration == plan.max_iterations) break;
+    map.apply_transposed(left, raw_right);
+    orthonormalise(backend, raw_right, right);
+  }
+
+  Svd result{MatrixBuffer(backend, map.rows, rank), {}};
+  result.left.zero();
+  for (int64_t j = 0; j < rank && squares[j] > kNoise * squares.front(); ++j) result.values.push_back(std::sqrt(squares[j]));
+  backend.for_each(map.rows, std::ssize(result.values), ops::Copy{left, result.left});
+  result.values.resize(rank);
+  return result;
+}
+
+Svd leading_eigenvectors(Backend& backend, const Csr& filter, const SvdPlan& plan, const Monitor& monitor) {
+  // A filter's leading eigenvalues lie close together, and its fifth power spreads them.
+  const auto power = [&](ConstMatrix in, Matrix out) {
+    const MatrixBuffer between(backend, in.rows, in.cols);
+    backend.propagate({filter, in, out});
+    for (int pair = 0; pair < 2; ++pair) {
+      backend.propagate({filter, out, between});
+      backend.propagate({filter, between, out});
+    }
+  };
+  return truncated_svd(backend, {filter.rows, filter.cols, power, power}, plan, monitor);
+}
+
+}  // namespace smoothcut

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "host/stages/features.hpp"
+#include "host/support.hpp"
+
+namespace smoothcut {
+
+/// A matrix that is known only by its products.
+struct LinearMap {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  std::function<void(ConstMatrix, Matrix)> apply;
+  std::function<void(ConstMatrix, Matrix)> apply_transposed;
+};
+
+LinearMap as_map(Backend& backend, ConstMatrix matrix);
+LinearMap as_map(const Features& features);
+
+struct SvdPlan {
+  int64_t rank = 0;
+  uint64_t seed = 0;
+  int32_t max_iterations = 60;
+  double tolerance = 1e-5;  ///< On the relative change of the squared singular values; negative to never stop early.
+};
+
+struct Svd {
+  /// Orthonormal columns, as many as the rank and the shape allow. Those beyond the numerical rank are zero.
+  MatrixBuffer left;
+  std::vector<double> values;  ///< Falling.
+};
+
+/// Subspace iteration from a random block with extra columns.
+Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor);
+
+/// Of a filter, whose eigenvalues lie in [0, 1]. The values are those of a power of it.
+Svd leading_eigenvectors(Backend& backend, const Csr& filter, const SvdPlan& plan, const Monitor& monitor);
+
+}  // namespace smoothcut

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/stages/sensor.hpp"
+
+namespace smoothcut {
+
+struct Swept {
+  MatrixBuffer embedding;
+  std::vector<int32_t> orders;
+};
+
+/// One pass over all nodes with a trained sensor: propagate, sense, halt and accumulate, order by order, in memory
+/// that does not grow with the largest order.
+///
+/// A halted node is neither sensed nor accumulated, but its row keeps propagating for as long as it can still reach
+/// an active node. The pass ends when none is active.
+Swept sweep(const Signal& signal, const SensorParameters& parameters, bool project_first);
+
+}  // namespace smoothcut

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "smoothcut/data.hpp"
+#include "smoothcut/device.hpp"
+#include "smoothcut/options.hpp"
+#include "smoothcut/settings.hpp"
+
+namespace smoothcut {
+
+struct Progress {
+  std::string_view stage;
+  std::int64_t done = 0;
+  std::int64_t total = 0;  ///< The most that the stage can take; it may end sooner.
+  std::optional<double> loss;
+};
+
+/// Called on the calling thread. Return false to make the call throw Cancelled.
+using ProgressCallback = std::function<bool(const Progress&)>;
+
+/// What was found in the input, and what was merged or ignored.
+struct InputCounts {
+  std::int64_t nodes = 0;
+  std::int64_t edges = 0;  ///< Distinct pairs, without self-loops.
+  std::int64_t features = 0;
+  std::int64_t self_loops = 0;
+  std::int64_t repeated_edges = 0;
+  std::int64_t zero_weight_edges = 0;
+  std::int64_t isolated_nodes = 0;
+  std::int64_t repeated_feature_entries = 0;
+  std::int64_t empty_feature_rows = 0;
+};
+
+using Facts = std::vector<std::pair<std::string, Value>>;
+
+/// One seed's outcome.
+struct Run {
+  std::uint64_t seed = 0;
+  std::vector<std::int32_t> clusters;  ///< For each node; numbered from 0, largest cluster first.
+  std::vector<std::int64_t> sizes;     ///< Fewer than were asked for if there are too few distinct points.
+  std::vector<std::int32_t> orders;    ///< Each node's halting order, for methods that have one.
+  std::vector<double> losses;          ///< One for each epoch.
+  double modularity = 0;
+  double merit = 0;  ///< The label-free score by which runs are compared; higher is better.
+  double seconds_per_epoch = 0;
+  Facts chosen;  ///< What the method worked out for itself, such as lambda_sep from the balance.
+};
+
+struct Result {
+  std::vector<Run> runs;
+  std::size_t best_run = 0;
+  DenseMatrix embedding;  ///< Of the best run, with Options::keep_embedding.
+  double silhouette = 0;  ///< The best run's mean, in its embedding.
+  std::int64_t silhouette_nodes = 0;  ///< The nodes that it covers: all, or a sample.
+  InputCounts input;
+  double fit_seconds = 0;  ///< From the arrays to the clusters, without the silhouette.
+  std::int64_t peak_device_bytes = 0;
+
+  const Run& best() const { return runs.at(best_run); }
+};
+
+/// Throws InputError if `cluster` would refuse these, without starting a device.
+void validate(const SparseView& adjacency, const FeatureView& features, const Options& options);
+
+/// Clusters the nodes. The adjacency may hold one direction of an edge or both. The same input, options, build
+/// and device model give the same bytes; on the CPU that takes an equal thread count.
+/// Throws the errors of errors.hpp.
+Result cluster(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options,
+               const ProgressCallback& progress = {});
+
+}  // namespace smoothcut

@@ -1,0 +1,91 @@
+// What to run. `settings()` in settings.hpp describes every field, and docs/methods.md explains the methods.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace smoothcut {
+
+enum class Cell : std::uint8_t { gru, rnn };
+enum class Loss : std::uint8_t { squared, euclidean };
+enum class StoppingRule : std::uint8_t { converged, paper };
+enum class Ordering : std::uint8_t { automatic, projected, cached };
+
+/// Try the paper's proportions, 1:3 to 1:50, and keep the best result without labels.
+struct BalanceSearch {};
+
+/// The smoothness sensor and its training.
+struct SensorOptions {
+  Cell cell = Cell::gru;
+  int hidden = 64;
+  int max_order = 40;
+  double halt_bias = -1.7;
+  double rate = 0.002;
+  double rate_decay = 1;
+  int decay_after = 10;
+  double clip = 0;
+  Loss loss = Loss::squared;
+  double lambda_tig = 1;
+  /// At most one of these two may be set. With neither, the balance is 1.
+  std::optional<double> lambda_sep;
+  std::variant<std::monostate, double, BalanceSearch> balance;
+  /// Exactly this many epochs; otherwise the stopping rule applies, up to `max_epochs`.
+  std::optional<int> epochs;
+  int max_epochs = 200;
+  StoppingRule stop = StoppingRule::converged;
+  double stop_threshold = 0.001;
+  Ordering ordering = Ordering::automatic;
+  std::optional<int> sample;
+  int pair_sample = 20'000;
+};
+
+/// NAS-GC: a sensor halts each node at an order of its own.
+struct Nasgc : SensorOptions {};
+
+/// AS-GC: one sensor, and one order, for the whole graph.
+struct Asgc : SensorOptions {};
+
+/// AGC: a fixed order, or the last before the clusters grow looser.
+struct Agc {
+  std::optional<int> order;
+  int max_order = 60;
+};
+
+/// Baselines that use the features alone or the edges alone.
+struct Kmeans {};
+struct SpectralFeatures {};
+struct SpectralGraph {};
+
+using Method = std::variant<Nasgc, Asgc, Agc, Kmeans, SpectralFeatures, SpectralGraph>;
+
+enum class Preparation : std::uint8_t { automatic, none, scale, full };
+enum class EdgeWeights : std::uint8_t { relative, stored, log, binary };
+enum class Symmetrize : std::uint8_t { max, sum };
+enum class SelfLoops : std::uint8_t { drop, keep };
+
+struct Options {
+  Method method;
+  int clusters = 0;
+  std::uint64_t seed = 0;
+  int runs = 1;
+  int restarts = 10;
+  Preparation prepare = Preparation::automatic;
+  EdgeWeights weights = EdgeWeights::relative;
+  Symmetrize symmetrize = Symmetrize::max;
+  SelfLoops self_loops = SelfLoops::drop;
+  /// Whether the result holds the embedding, which can be as large as the features are when dense.
+  bool keep_embedding = false;
+};
+
+/// The names that the command line uses, in the order of `Method`.
+std::vector<std::string_view> method_names();
+std::string_view name_of(const Method& method);
+
+/// A method's defaults, or with `preset` a paper's settings for one of its data sets.
+/// Throws InputError for a name that does not exist.
+Options make_options(std::string_view method, std::string_view preset = {});
+
+}  // namespace smoothcut

@@ -1,0 +1,13 @@
+// Smoothcut: attributed-graph clustering. This header brings in the whole API.
+#pragma once
+
+#include "smoothcut/cluster.hpp"
+#include "smoothcut/data.hpp"
+#include "smoothcut/device.hpp"
+#include "smoothcut/errors.hpp"
+#include "smoothcut/generate.hpp"
+#include "smoothcut/io.hpp"
+#include "smoothcut/metrics.hpp"
+#include "smoothcut/options.hpp"
+#include "smoothcut/settings.hpp"
+#include "smoothcut/throughput.hpp"

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/backend.hpp"
+
+namespace smoothcut::cpu {
+
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+
+InstructionSet best_instruction_set();
+
+/// Zero threads means all that OpenMP offers; a limit of zero means the machine's memory.
+std::unique_ptr<Backend> make_backend(int threads, int64_t memory_limit,
+                                      InstructionSet instructions = best_instruction_set());
+
+}  // namespace smoothcut::cpu

@@ -1,0 +1,79 @@
+// Runs the light operations. Work is cut into pieces by size alone, so sums do not depend on the thread count.
+#include <vector>
+
+#include "kernels/cpu/kernels.hpp"
+
+namespace smoothcut::cpu {
+namespace {
+
+constexpr int64_t kPiece = 2048;  // The most items of one row or segment in a task.
+constexpr int64_t kTask = 8192;   // About how many items a task has, when rows are short.
+
+template <class Op>
+void map(const Team& team, int64_t rows, int64_t cols, const Op& shared_op) {
+  const int64_t pieces = ceil_div(cols, kPiece);
+  const int64_t band = kTask / lesser(cols, kPiece);
+  team.run(ceil_div(rows, band) * pieces, [&](auto /*simd*/, int64_t task) {
+    const Op op = shared_op;  // A local copy cannot alias what the loop writes.
+    const int64_t first_row = task / pieces * band;
+    const int64_t last_row = lesser(rows, first_row + band);
+    const int64_t begin = task % pieces * kPiece;
+    const int64_t end = lesser(cols, begin + kPiece);
+    for (int64_t row = first_row; row < last_row; ++row) {
+#pragma omp simd
+      for (int64_t col = begin; col < end; ++col) ops::apply(op, row, col);
+    }
+  });
+}
+
+template <class Op>
+ops::TermOf<Op> fold(const Op& op, int64_t segment, int64_t begin, int64_t end) {
+  ops::TermOf<Op> total = 0;
+  if constexpr (std::is_same_v<ops::TermOf<Op>, double>) {
+#pragma omp simd reduction(+ : total)
+    for (int64_t i = begin; i < end; ++i) total += op.term(segment, i);
+  } else {
+    for (int64_t i = begin; i < end; ++i) total = ops::combine(total, op.term(segment, i));
+  }
+  return total;
+}
+
+template <class Op>
+void reduce_segments(const Team& team, int64_t segments, int64_t length, const Op& shared_op) {
+  const int64_t pieces = greater<int64_t>(1, ceil_div(length, kPiece));
+  const int64_t band = kTask / lesser(greater<int64_t>(length, 1), kPiece);
+  const int64_t bands = ceil_div(segments, band);
+  std::vector<ops::TermOf<Op>> partials(pieces > 1 ? segments * pieces : 0);
+  // All segments take a piece before any takes the next, so sums down a matrix's columns stay in cache.
+  team.run(bands * pieces, [&](auto /*simd*/, int64_t task) {
+    const Op op = shared_op;
+    const int64_t piece = task / bands;
+    const int64_t first = task % bands * band;
+    for (int64_t segment = first; segment < lesser(segments, first + band); ++segment) {
+      const auto total = fold(op, segment, piece * kPiece, lesser(length, (piece + 1) * kPiece));
+      if (pieces == 1) {
+        op.finish(segment, total);
+      } else {
+        partials[segment * pieces + piece] = total;
+      }
+    }
+  });
+  if (pieces == 1) return;
+  for (int64_t segment = 0; segment < segments; ++segment) {
+    ops::TermOf<Op> total = 0;
+    for (int64_t piece = 0; piece < pieces; ++piece) total = ops::combine(total, partials[segment * pieces + piece]);
+    shared_op.finish(segment, total);
+  }
+}
+
+}  // namespace
+
+void for_each(const Team& team, int64_t rows, int64_t cols, const ops::Map& op) {
+  if (cols > 0) std::visit([&](const auto& chosen) { map(team, rows, cols, chosen); }, op);
+}
+
+void reduce(const Team& team, int64_t segments, int64_t length, const ops::Reduction& op) {
+  std::visit([&](const auto& chosen) { reduce_segments(team, segments, length, chosen); }, op);
+}
+
+}  // namespace smoothcut::cpu

@@ -1,0 +1,18 @@
+// The CPU's side of each operation in kernels/backend.hpp.
+#pragma once
+
+#include "kernels/backend.hpp"
+#include "kernels/cpu/team.hpp"
+
+namespace smoothcut::cpu {
+
+void for_each(const Team& team, int64_t rows, int64_t cols, const ops::Map& op);
+void reduce(const Team& team, int64_t segments, int64_t length, const ops::Reduction& op);
+void propagate(const Team& team, const Propagation& step);
+void multiply(const Team& team, const Product& product);
+void add_node_grams(const Team& team, ConstMatrix stack, Matrix grams);
+void assign(const Team& team, const Assignment& step);
+double sum_pairs(Backend& backend, const Team& team, const PairSum& job);
+std::unique_ptr<SensorKernels> make_sensor(Backend& backend, const Team& team, const SensorShape& shape);
+
+}  // namespace smoothcut::cpu

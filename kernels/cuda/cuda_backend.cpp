@@ -1,0 +1,74 @@
+#include "kernels/cuda/kernels.hpp"
+#include "kernels/cuda/module.hpp"
+#include "smoothcut/errors.hpp"
+
+namespace smoothcut::gpu {
+namespace {
+
+BackendTraits describe(int ordinal) {
+  const DeviceProperties device = device_properties(ordinal);
+  if (device.capability < 80) {
+    throw DeviceError(device.model + " is older than compute capability 8.0, which Smoothcut needs");
+  }
+  return {.name = "cuda:" + std::to_string(ordinal),
+          .model = device.model,
+          .driver = device.driver,
+          .precision = "float32 storage; float16, bfloat16 and TF32 products summed in float32",
+          .memory = device.memory,
+          .row_alignment = 8,
+          .stage_orders = getenv("SC_STAGE") ? atoi(getenv("SC_STAGE")) : 10,
+          .gemm_advantage = 60,
+          .working_set = int64_t{256} << 20,
+ .panel_rows = getenv("SC_PR") ? atoi(getenv("SC_PR")) : 2048,
+ .panel_cols = getenv("SC_PC") ? atoi(getenv("SC_PC")) : 20480};
+}
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(int ordinal, int64_t limit) : Backend(describe(ordinal), limit), runtime_(ordinal), context_(*this, runtime_) {}
+
+  void upload(void* device, const void* host, int64_t bytes) override { runtime_.upload(device, host, bytes); }
+  void download(void* host, const void* device, int64_t bytes) override { runtime_.download(host, device, bytes); }
+  void copy(void* to, const void* from, int64_t bytes) override { runtime_.copy(to, from, bytes); }
+  void zero(void* device, int64_t bytes) override { runtime_.zero(device, bytes); }
+  void synchronize() override { runtime_.synchronize(); }
+  std::function<void()> record(std::function<void()> work) override { return runtime_.capture(work); }
+
+  void for_each(int64_t rows, int64_t cols, const ops::Map& op) override { gpu::for_each(context_, rows, cols, op); }
+  void reduce(int64_t segments, int64_t length, const ops::Reduction& op) override {
+    gpu::reduce(context_, segments, length, op);
+  }
+  void select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count) override {
+    const int64_t bytes = runtime_.select_workspace(rows);
+    runtime_.select(rows, mask, selected, count, context_.workspace<char>(bytes), bytes);
+  }
+
+  void propagate(const Propagation& step) override { gpu::propagate(context_, step); }
+  void multiply(const Product& product) override { runtime_.gemm(product); }
+  void add_node_grams(ConstMatrix stack, Matrix grams) override { gpu::add_node_grams(context_, stack, grams); }
+  void assign(const Assignment& step) override { gpu::assign(context_, step); }
+  double sum_pairs(const PairSum& job) override { return gpu::sum_pairs(context_, job); }
+  std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) override {
+    return gpu::make_sensor(context_, shape);
+  }
+
+ private:
+  void* acquire(int64_t bytes) override { return runtime_.allocate(bytes); }
+  void give_back(void* data) noexcept override { runtime_.free(data); }
+
+  Runtime runtime_;
+  Context context_;
+};
+
+std::unique_ptr<Backend> open(int ordinal, int64_t memory_limit) {
+  return std::make_unique<CudaBackend>(ordinal, memory_limit);
+}
+
+}  // namespace
+}  // namespace smoothcut::gpu
+
+const smoothcut::gpu::Module* smoothcut_cuda_module() {
+  namespace gpu = smoothcut::gpu;
+  static constexpr gpu::Module kModule{SMOOTHCUT_VERSION, gpu::device_count, gpu::describe, gpu::open};
+  return &kModule;
+}

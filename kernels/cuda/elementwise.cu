@@ -1,0 +1,90 @@
+// Runs the light operations: a thread for each item of a map, and a warp for each piece of a reduction.
+#include <algorithm>
+
+#include "kernels/cuda/launch.cuh"
+
+namespace smoothcut::gpu {
+namespace {
+
+template <class Op>
+struct MapKernel {
+  static constexpr int kThreads = 128;
+  static constexpr int kResidentBlocks = 1;
+  Op op;
+  int64_t items;
+  int64_t cols;
+
+  SMOOTHCUT_DEVICE void operator()() const {
+    const int64_t item = item_index();
+    if (item >= items) return;
+    const int64_t row = quotient(item, cols);
+    ops::apply(op, row, item - row * cols);
+  }
+};
+
+template <class Term>
+SMOOTHCUT_DEVICE Term across_warp(Term value) {
+  for (int step = kWarp / 2; step > 0; step /= 2) value = ops::combine(value, __shfl_xor_sync(kAllLanes, value, step));
+  return value;
+}
+
+// The warp that finishes a segment's last piece combines all its pieces, always in the same order.
+template <class Op>
+struct ReduceKernel {
+  static constexpr int kThreads = 128;
+  static constexpr int kResidentBlocks = 1;
+  using Term = ops::TermOf<Op>;
+  Op op;
+  int64_t segments;
+  int64_t length;
+  int64_t pieces;
+  int64_t piece_length;
+  Term* partials;
+  int32_t* counters;
+
+  SMOOTHCUT_DEVICE void operator()() const {
+    const int64_t piece = quotient(item_index() / kWarp, segments);
+    const int64_t segment = item_index() / kWarp - piece * segments;
+    if (piece >= pieces) return;
+    Term total = 0;
+    const int64_t end = lesser(length, (piece + 1) * piece_length);
+#pragma unroll 4
+    for (int64_t i = piece * piece_length + lane_index(); i < end; i += kWarp) total = ops::combine(total, op.term(segment, i));
+    total = across_warp(total);
+    if (pieces > 1) {
+      int last = 0;
+      if (lane_index() == 0) {
+        partials[segment * pieces + piece] = total;
+        last = arrives_last(&counters[segment], pieces) ? 1 : 0;
+      }
+      __syncwarp();
+      if (__shfl_sync(kAllLanes, last, 0) == 0) return;
+      total = 0;
+      for (int64_t i = lane_index(); i < pieces; i += kWarp) total = ops::combine(total, __ldcg(&partials[segment * pieces + i]));
+      total = across_warp(total);
+    }
+    if (lane_index() == 0) op.finish(segment, total);
+  }
+};
+
+template <class Op>
+void launch_reduction(Context& context, int64_t segments, int64_t length, const Op& op) {
+  const int64_t warps = int64_t{context.runtime().properties().multiprocessors} * 64;
+  const int64_t pieces = std::max<int64_t>(1, std::min({length / 256, warps / segments, int64_t{2048}}));
+  const int64_t shared_segments = pieces > 1 ? segments : 0;
+  launch_items(context, segments * pieces * kWarp,
+               ReduceKernel<Op>{op, segments, length, pieces, round_up(ceil_div(length, pieces), kWarp),
+                                context.workspace<ops::TermOf<Op>>(shared_segments * pieces), context.counters(shared_segments)});
+}
+
+}  // namespace
+
+void for_each(Context& context, int64_t rows, int64_t cols, const ops::Map& op) {
+  std::visit([&]<class Op>(const Op& chosen) { launch_items(context, rows * cols, MapKernel<Op>{chosen, rows * cols, cols}); }, op);
+}
+
+void reduce(Context& context, int64_t segments, int64_t length, const ops::Reduction& op) {
+  if (segments > 0) std::visit([&](const auto& chosen) { launch_reduction(context, segments, length, chosen); }, op);
+}
+
+}  // namespace smoothcut::gpu

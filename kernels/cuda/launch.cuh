@@ -1,0 +1,65 @@
+// A kernel is a struct that holds its arguments, with a device call operator and two constants for its launch
+// bounds: kThreads and kResidentBlocks.
+#pragma once
+
+#ifdef __CUDACC__
+#include "kernels/cuda/intrinsics.cuh"
+#else
+#include "tests/emulator/intrinsics.hpp"
+#endif
+
+#include "kernels/cuda/kernels.hpp"
+
+#define SMOOTHCUT_DEVICE __device__ __forceinline__
+
+namespace smoothcut::gpu {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = 0xffffffffU;
+
+/// An empty grid is no error.
+template <class Kernel>
+void launch(Context& context, const Grid& grid, Kernel kernel) {
+  if (grid.blocks == 0 || grid.layers == 0) return;
+#ifndef __CUDACC__
+  clear_padding(kernel);
+#endif
+  context.runtime().launch(reinterpret_cast<const void*>(&run_kernel<Kernel>), grid, &kernel, sizeof(Kernel));
+}
+
+/// Launches at least one thread for each item.
+template <class Kernel>
+void launch_items(Context& context, int64_t items, const Kernel& kernel, int64_t layers = 1) {
+  launch(context, {.blocks = ceil_div(items, Kernel::kThreads), .threads = Kernel::kThreads, .layers = layers}, kernel);
+}
+
+SMOOTHCUT_DEVICE int64_t item_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+SMOOTHCUT_DEVICE int lane_index() { return static_cast<int>(threadIdx.x % kWarp); }
+SMOOTHCUT_DEVICE int warp_index() { return static_cast<int>(threadIdx.x / kWarp); }
+
+/// 64-bit division is a long subroutine, and seldom needed.
+SMOOTHCUT_DEVICE int64_t quotient(int64_t value, int64_t divisor) {
+  const bool narrow = static_cast<uint64_t>(value | divisor) >> 32U == 0;
+  return narrow ? static_cast<uint32_t>(value) / static_cast<uint32_t>(divisor) : value / divisor;
+}
+
+/// Lets the last of `expected` threads, in any blocks, go on with what all of them wrote before the call; it must
+/// read that with __ldcg. The counter is zero before and after, and no floating-point atomic is needed.
+SMOOTHCUT_DEVICE bool arrives_last(int32_t* counter, int64_t expected) {
+  __threadfence();
+  if (atomicAdd(counter, 1) != expected - 1) return false;
+  *counter = 0;
+  __threadfence();
+  return true;
+}
+
+template <class Vector>
+SMOOTHCUT_DEVICE Vector load(const void* from) {
+  return *static_cast<const Vector*>(from);
+}
+template <class Vector>
+SMOOTHCUT_DEVICE void store(void* to, Vector value) {
+  *static_cast<Vector*>(to) = value;
+}
+
+}  // namespace smoothcut::gpu

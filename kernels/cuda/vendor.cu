@@ -1,0 +1,202 @@
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include <cub/device/device_select.cuh>
+#include <limits>
+
+#include "kernels/cuda/vendor.hpp"
+#include "smoothcut/errors.hpp"
+
+namespace smoothcut::gpu {
+namespace {
+
+constexpr size_t kBlasWorkspace = size_t{32} << 20;  // What cuBLAS's manual asks for on Hopper.
+
+void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
+}
+
+void check(cublasStatus_t status, const char* action) {
+  if (status != CUBLAS_STATUS_SUCCESS) {
+    throw DeviceError(std::string("cuBLAS could not ") + action + ": " + cublasGetStatusString(status));
+  }
+}
+
+template <class Factor>
+void multiply(cublasHandle_t blas, const ProductOf<Factor>& product, float factor, cudaDataType type, cublasComputeType_t compute) {
+  const auto layout = [](bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  const float kept = product.accumulate ? 1 : 0;
+  // cuBLAS is column-major, so it computes out^T = op(b)^T op(a)^T.
+  check(cublasGemmEx_64(blas, layout(product.transpose_b), layout(product.transpose_a), product.out.cols,
+                        product.out.rows, product.depth(), &factor, product.b.data, type, product.b.stride,
+                        product.a.data, type, product.a.stride, &kept, product.out.data, CUDA_R_32F,
+                        product.out.stride, compute, CUBLAS_GEMM_DEFAULT),
+        "multiply");
+}
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  check(cudaGetDeviceCount(&count), "list its devices");
+  return count;
+}
+
+DeviceProperties device_properties(int ordinal) {
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, ordinal), "describe the device");
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "read the driver's version");
+  return {.model = device.name,
+          .driver = "CUDA " + std::to_string(driver / 1000) + "." + std::to_string(driver % 1000 / 10),
+          .memory = static_cast<int64_t>(device.totalGlobalMem),
+          .l2_bytes = device.l2CacheSize,
+          .multiprocessors = device.multiProcessorCount,
+          .capability = device.major * 10 + device.minor};
+}
+
+struct Runtime::State {
+  int ordinal = 0;
+  cudaStream_t stream = nullptr;
+  cudaMemPool_t pool = nullptr;
+  cublasHandle_t blas = nullptr;
+  void* blas_workspace = nullptr;
+
+  // The current device belongs to the calling thread, which may be another than the one that opened this.
+  cudaStream_t current() const {
+    check(cudaSetDevice(ordinal), "select the device");
+    return stream;
+  }
+
+  ~State() {
+    cudaSetDevice(ordinal);
+    if (stream != nullptr) cudaStreamSynchronize(stream);
+    if (blas != nullptr) cublasDestroy(blas);
+    cudaFree(blas_workspace);
+    if (pool != nullptr) cudaMemPoolDestroy(pool);
+    if (stream != nullptr) cudaStreamDestroy(stream);
+  }
+};
+
+Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(std::make_unique<State>()) {
+  State& state = *state_;
+  state.ordinal = ordinal;
+  state.current();
+  check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking), "create a stream");
+
+  // A private pool that keeps what is freed makes allocation cheap, and is returned whole with the device.
+  cudaMemPoolProps pool{};
+  pool.allocType = cudaMemAllocationTypePinned;
+  pool.location = {.type = cudaMemLocationTypeDevice, .id = ordinal};
+  check(cudaMemPoolCreate(&state.pool, &pool), "create a memory pool");
+  uint64_t keep = std::numeric_limits<uint64_t>::max();
+  check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep), "configure the memory pool");
+
+  check(cublasCreate(&state.blas), "start");
+  check(cublasSetStream(state.blas, state.stream), "take the stream");
+  // With a workspace of its own, cuBLAS is repeatable and allocates nothing inside a graph.
+  check(cudaMalloc(&state.blas_workspace, kBlasWorkspace), "allocate a workspace");
+  check(cublasSetWorkspace(state.blas, state.blas_workspace, kBlasWorkspace), "take its workspace");
+}
+
+Runtime::~Runtime() = default;
+
+void* Runtime::allocate(int64_t bytes) {
+  void* data = nullptr;
+  const cudaError_t status = cudaMallocFromPoolAsync(&data, bytes, state_->pool, state_->current());
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(status, "allocate memory");
+  return data;
+}
+
+void Runtime::free(void* data) noexcept { cudaFreeAsync(data, state_->stream); }
+
+void Runtime::upload(void* device, const void* host, int64_t bytes) {
+  check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, state_->current()), "copy to the device");
+  synchronize();  // The caller's memory may be pinned, and would then be read later.
+}
+
+void Runtime::download(void* host, const void* device, int64_t bytes) {
+  check(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, state_->current()), "copy from the device");
+  synchronize();
+}
+
+void Runtime::copy(void* to, const void* from, int64_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, state_->current()), "copy on the device");
+}
+
+void Runtime::zero(void* device, int64_t bytes) {
+  check(cudaMemsetAsync(device, 0, bytes, state_->current()), "clear memory");
+}
+
+void Runtime::synchronize() { check(cudaStreamSynchronize(state_->stream), "finish its work"); }
+
+std::function<void()> Runtime::capture(const std::function<void()>& work) {
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(state_->current(), cudaStreamCaptureModeThreadLocal), "start recording");
+  try {
+    work();
+  } catch (...) {
+    if (cudaStreamEndCapture(state_->stream, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    throw;
+  }
+  check(cudaStreamEndCapture(state_->stream, &graph), "finish recording");
+  cudaGraphExec_t executable = nullptr;
+  const cudaError_t status = cudaGraphInstantiate(&executable, graph);
+  cudaGraphDestroy(graph);
+  check(status, "build a graph");
+  return [owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy), state = state_.get()] {
+    check(cudaGraphLaunch(owner.get(), state->current()), "replay a graph");
+  };
+}
+
+void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
+  // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.layers),
+                                  .blockDim = dim3(grid.threads),
+                                  .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
+                                  .stream = state_->current(),
+                                  .attrs = &overlap,
+                                  .numAttrs = properties_.capability >= 90 && !getenv("SC_NOPDL") ? 1U : 0U};
+  check(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");
+}
+
+void Runtime::gemm(const Product& product) {
+  state_->current();
+  multiply(state_->blas, product, 1, CUDA_R_32F,
+           product.precision == Precision::tensor ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F);
+}
+
+void Runtime::gemm(const ProductOf<uint16_t>& product, float factor) {
+  state_->current();
+  multiply(state_->blas, product, factor, CUDA_R_16F, CUBLAS_COMPUTE_32F);
+}
+
+int64_t Runtime::select_workspace(int64_t rows) {
+  size_t bytes = 0;
+  int32_t* none = nullptr;
+  check(cub::DeviceSelect::If(nullptr, bytes, thrust::counting_iterator<int32_t>(0), none, none, rows, RowMask{},
+                              state_->current()),
+        "plan a selection");
+  return static_cast<int64_t>(bytes);
+}
+
+void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count, void* workspace,
+                     int64_t workspace_bytes) {
+  auto bytes = static_cast<size_t>(workspace_bytes);
+  check(cub::DeviceSelect::If(workspace, bytes, thrust::counting_iterator<int32_t>(0), selected, count, rows, mask,
+                              state_->current()),
+        "select rows");
+}
+
+}  // namespace smoothcut::gpu

@@ -1,0 +1,61 @@
+// Activations in forms that the host compiler vectorises and that map to the GPU's special-function units.
+#pragma once
+
+#include <bit>
+#include <cmath>
+
+#include "kernels/views.hpp"
+
+namespace smoothcut::ops {
+
+SMOOTHCUT_HD float exponential(float x) {
+  x = lesser(greater(x, -80.0F), 80.0F);
+#ifdef __CUDA_ARCH__
+  return __expf(x);
+#else
+  // e^x = 2^n e^r with |r| <= ln(2) / 2, where Taylor's series to r^6 is good to one part in 10^7.
+  constexpr float kRounder = 12582912.0F;  // 1.5 * 2^23: adding it leaves the nearest integer in the low bits.
+  const float shifted = x * 1.442695F + kRounder;
+  const float n = shifted - kRounder;
+  const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
+  const float series = 1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
+  return series * std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + 127U) << 23U);
+#endif
+}
+
+SMOOTHCUT_HD float sigmoid(float x) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(1.0F, 1 + exponential(-x));
+#else
+  return 1 / (1 + exponential(-x));
+#endif
+}
+
+SMOOTHCUT_HD float hyperbolic_tangent(float x) { return 2 * sigmoid(2 * x) - 1; }
+
+SMOOTHCUT_HD float inverse_root(float x) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(x);
+#else
+  return 1 / sqrtf(x);
+#endif
+}
+
+SMOOTHCUT_HD uint32_t bits_of(float value) {
+#ifdef __CUDA_ARCH__
+  return __float_as_uint(value);
+#else
+  return std::bit_cast<uint32_t>(value);
+#endif
+}
+
+/// Packs a non-negative score with its index, so that the largest key is the best score at the lowest index.
+/// A score of zero gives the key zero, which stands for "none".
+SMOOTHCUT_HD uint64_t ranked(float score, int64_t index) {
+  return score > 0 ? uint64_t{bits_of(score)} << 32U | ~static_cast<uint32_t>(index) : 0;
+}
+
+/// The index in a key from `ranked`, or -1 for none.
+SMOOTHCUT_HD int32_t index_of(uint64_t key) { return static_cast<int32_t>(~static_cast<uint32_t>(key)); }
+
+}  // namespace smoothcut::ops

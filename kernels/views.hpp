@@ -1,0 +1,93 @@
+// Non-owning views of device memory. They pass by value into kernels.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define SMOOTHCUT_HD __host__ __device__ __forceinline__
+#else
+#define SMOOTHCUT_HD inline
+#endif
+
+namespace smoothcut {
+
+using std::int32_t;
+using std::int64_t;
+using std::uint32_t;
+using std::uint64_t;
+
+SMOOTHCUT_HD constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
+SMOOTHCUT_HD constexpr int64_t round_up(int64_t value, int64_t step) { return ceil_div(value, step) * step; }
+
+// std::min and std::max are host-only, and their references keep loops from being vectorised.
+template <class T>
+SMOOTHCUT_HD constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+SMOOTHCUT_HD constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// A row-major matrix. What lies between `cols` and `stride` is padding, and may hold anything.
+template <class T>
+struct MatrixOf {
+  T* data = nullptr;
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t stride = 0;
+
+  SMOOTHCUT_HD T* row(int64_t i) const { return data + i * stride; }
+  SMOOTHCUT_HD T& operator()(int64_t i, int64_t j) const { return data[i * stride + j]; }
+  SMOOTHCUT_HD MatrixOf row_range(int64_t first, int64_t count) const { return {row(first), count, cols, stride}; }
+  SMOOTHCUT_HD MatrixOf col_range(int64_t first, int64_t count) const { return {data + first, rows, count, stride}; }
+  /// One of several matrices of `height` rows that lie one below the other.
+  SMOOTHCUT_HD MatrixOf layer(int64_t index, int64_t height) const { return row_range(index * height, height); }
+  template <class Const>
+    requires std::is_same_v<Const, const T>
+  SMOOTHCUT_HD operator MatrixOf<Const>() const {
+    return {data, rows, cols, stride};
+  }
+};
+using Matrix = MatrixOf<float>;
+using ConstMatrix = MatrixOf<const float>;
+
+/// A run of one long row's entries, so that several threads can share the row.
+struct HubSegment {
+  int64_t begin;
+  int32_t length;
+  int32_t row;
+  int32_t first;  ///< The index of the row's first segment.
+  int32_t count;  ///< How many segments the row has.
+};
+
+/// A sparse matrix in compressed rows. Rows longer than `hub_length` are also listed as segments.
+struct Csr {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  int64_t entries = 0;
+  const int64_t* offsets = nullptr;
+  const int32_t* indices = nullptr;
+  const float* values = nullptr;
+  const HubSegment* segments = nullptr;
+  int64_t segment_count = 0;
+  int64_t hub_length = 0;
+};
+
+/// Selects the rows whose last order is at least `order`; all rows if there is no array.
+struct RowMask {
+  const int32_t* last_orders = nullptr;
+  int32_t order = 0;
+
+  SMOOTHCUT_HD bool operator()(int64_t row) const { return last_orders == nullptr || last_orders[row] >= order; }
+};
+
+/// A count in device memory. Work behind it is skipped when the count is zero, without the host looking.
+struct Gate {
+  const int32_t* count = nullptr;
+
+  SMOOTHCUT_HD bool closed() const { return count != nullptr && *count == 0; }
+};
+
+}  // namespace smoothcut

@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output_folder.hpp"
+#include "tools/cli/progress_bar.hpp"
+#include "tools/cli/results.hpp"
+
+namespace smoothcut::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Arguments {
+  std::string graph;
+  std::string out;
+  std::string method = std::string(method_names().front());
+  std::string preset;
+  int clusters = 0;
+  bool embedding = false;
+  bool quiet = false;
+  DeviceOptions device;
+  std::map<std::string, std::optional<std::string>> settings;
+};
+
+std::string option_name(std::string setting) {
+  std::ranges::replace(setting, '_', '-');
+  return "--" + setting;
+}
+
+// One option for each setting that any method has, listed under the methods that have it.
+void add_settings(CLI::App& command, Arguments& arguments) {
+  std::vector<Setting> listed;
+  std::map<std::string, std::vector<std::string_view>> owners;
+  for (const std::string_view method : method_names()) {
+    for (const Setting& setting : settings(make_options(method))) {
+      if (owners[setting.name].empty()) listed.push_back(setting);
+      owners[setting.name].push_back(method);
+    }
+  }
+  for (const Setting& setting : listed) {
+    const std::vector<std::string_view>& methods = owners[setting.name];
+    const bool is_choice = std::holds_alternative<std::string>(setting.value);
+    CLI::Option* option = command.add_option(option_name(setting.name), arguments.settings[setting.name], setting.help);
+    option->type_name(is_choice ? setting.accepts : "N");
+    option->group(methods.size() == method_names().size() ? "Options" : fmt::format("Settings of {}", fmt::join(methods, ", ")));
+    std::visit([&]<class T>(const T& value) {
+      if constexpr (!std::is_same_v<T, std::monostate>) option->default_str(fmt::format("{}", value));
+    }, setting.value);
+  }
+}
+
+// An option that the other options would make idle is a mistake, like one that belongs to another method.
+void refuse_idle_options(const Arguments& arguments) {
+  const auto text = [&](const std::string& name) { return arguments.settings.at(name); };
+  const auto exclude = [&](const std::string& first, const std::string& second) {
+    if (text(first) && text(second)) throw InputError(fmt::format("{} and {} cannot be used together", option_name(first), option_name(second)));
+  };
+  exclude("lambda_sep", "balance");
+  exclude("order", "max_order");
+  for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
+  if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
+}
+
+Options options_from(const Arguments& arguments) {
+  Options options = make_options(arguments.method, arguments.preset);
+  options.clusters = arguments.clusters;
+  options.keep_embedding = arguments.embedding;
+  const std::vector<Setting> own = settings(options);
+  for (const auto& [name, text] : arguments.settings) {
+    if (text && std::ranges::find(own, name, &Setting::name) == own.end()) {
+      throw InputError(fmt::format("{} does not belong to the method {}", option_name(name), arguments.method));
+    }
+  }
+  refuse_idle_options(arguments);
+  for (const Setting& setting : own) {
+    if (const auto& text = arguments.settings.at(setting.name)) set(options, setting.name, *text);
+  }
+  validate(options);
+  return options;
+}
+
+void run(const Arguments& arguments) {
+  const auto started = Clock::now();
+  const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - started).count(); };
+  Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
+  check_writable(arguments.out, result_file_names(outcome.options));
+  const Dataset data = read_dataset(arguments.graph);
+  validate(data.adjacency.view(), data.feature_view(), outcome.options);
+  outcome.load_seconds = elapsed();
+
+  std::string reason;
+  if (outcome.device_options.name == "auto") {
+    const DeviceChoice choice = choose_device(data.adjacency.view(), data.feature_view(), outcome.options);
+    outcome.device_options.name = choice.name;
+    reason = ": " + choice.reason;
+  }
+  Device device(outcome.device_options);
+  outcome.device = device.info();
+  outcome.start_seconds = elapsed() - outcome.load_seconds;
+  if (!arguments.quiet) fmt::print(stderr, "using {} ({}){}\n", outcome.device.name, outcome.device.model, reason);
+
+  {
+    ProgressBar bar;
+    outcome.result = cluster(device, data.adjacency.view(), data.feature_view(), outcome.options, [&](const Progress& progress) {
+      if (!arguments.quiet) bar.show(progress);
+      return true;
+    });
+  }
+  if (std::ranges::any_of(data.labels, [](int32_t label) { return label >= 0; })) {
+    for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(data.labels, run.clusters));
+  }
+  outcome.total_seconds = elapsed();
+  write_results(arguments.out, outcome);
+  for (const std::string& note : notes(outcome)) fmt::print(stderr, "note: {}\n", note);
+  fmt::print("{}", describe(outcome));
+}
+
+}  // namespace
+
+void add_cluster(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand("cluster", "Cluster a graph's nodes");
+  command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file")->required()->type_name("FILE");
+  command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")->required()->type_name("N");
+  command.add_option("--out", arguments->out, "The folder for clusters.csv and summary.json")->required()->type_name("DIR");
+  command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))->type_name("NAME")->capture_default_str();
+  command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")->type_name("NAME");
+  command.add_flag("--embedding", arguments->embedding, "Also write embedding.npy");
+  command.add_flag("--quiet", arguments->quiet, "Show no progress");
+  add_device_options(command, arguments->device);
+  add_settings(command, *arguments);
+  command.footer("Example:\n  smoothcut cluster cora.npz -k 7 --method nasgc --preset cora --out out");
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace smoothcut::cli

@@ -1,0 +1,49 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "tools/cli/commands.hpp"
+
+namespace smoothcut::cli {
+namespace {
+
+// Such as 4GiB, 1.5 GB or 500000000.
+int64_t parse_bytes(const std::string& text) {
+  std::string scaled = text;
+  std::map<std::string, double> units{{"b", 1}};
+  int power = 0;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    ++power;
+    units[prefix + "b"] = std::pow(1000, power);
+    units[prefix + "ib"] = units[prefix] = std::pow(1024, power);
+  }
+  const std::string problem = CLI::AsNumberWithUnit(units)(scaled);
+  const double bytes = problem.empty() ? std::strtod(scaled.c_str(), nullptr) : 0;
+  if (!(bytes >= 1 && bytes < 1e18)) throw InputError(fmt::format("--memory-limit cannot be '{}'; it takes a size such as 4GiB", text));
+  return static_cast<int64_t>(bytes);
+}
+
+}  // namespace
+
+void add_device_options(CLI::App& command, DeviceOptions& options) {
+  options.name = "auto";
+  command.add_option("--device", options.name, "auto, cpu, cuda or cuda:N")->type_name("NAME")->capture_default_str();
+  command.add_option("--threads", options.threads, "CPU threads; by default all cores")->type_name("N")->check(CLI::Range(1, 1024).description(""));
+  command.add_option_function<std::string>("--memory-limit", [&options](const std::string& text) { options.memory_limit = parse_bytes(text); },
+                                           "The most memory to take on the device that computes, such as 4GiB")->type_name("SIZE");
+}
+
+void add_devices(CLI::App& app) {
+  app.add_subcommand("devices", "List what can compute, and why a GPU cannot")->footer("Example:\n  smoothcut devices")->callback([] {
+    for (const DeviceInfo& device : list_devices()) {
+      if (device.problem.empty()) {
+        fmt::print("{:<8}{}, {:.1f} GiB{}\n", device.name, device.model, static_cast<double>(device.memory_bytes) / (1U << 30U),
+                   device.name == "cpu" ? "" : ", driver for " + device.driver);
+      } else {
+        fmt::print("{:<8}cannot be used: {}\n", device.name, device.problem);
+      }
+    }
+  });
+}
+
+}  // namespace smoothcut::cli

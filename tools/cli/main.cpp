@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/interrupt.hpp"
+
+namespace {
+
+enum Status : std::uint8_t { kDone = 0, kFailed = 1, kBadInput = 2 };
+
+// A message is one line, whatever a file name or a file's content put into it.
+int fail(Status status, std::string message) {
+  std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
+  std::fputs(("smoothcut: " + message + "\n").c_str(), stderr);
+  return status;
+}
+
+int run(int argc, char** argv) {
+  namespace cli = smoothcut::cli;
+  CLI::App app("Clusters the nodes of a graph whose nodes have features.", "smoothcut");
+  app.set_version_flag("--version", SMOOTHCUT_VERSION);
+  app.require_subcommand(1);
+  app.footer("Example:\n  smoothcut generate --out graph.npz\n  smoothcut cluster graph.npz -k 5 --out out");
+  cli::add_cluster(app);
+  cli::add_generate(app);
+  cli::add_bench(app);
+  cli::add_devices(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  }
+  return kDone;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  smoothcut::cli::exit_on_interrupt();
+  try {
+    return run(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return fail(kBadInput, std::string(error.what()) + " (see --help)");
+  } catch (const smoothcut::InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kFailed, "out of host memory");
+  } catch (const std::exception& error) {
+    return fail(kFailed, error.what());
+  }
+}
