@@ -1,0 +1,65 @@
+"""What the benchmark scripts share: where things are, and how to run the program."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = Path(os.environ.get("SMOOTHCUT_SHARED", ROOT.parent / "shared"))
+BUILD = Path(os.environ.get("SMOOTHCUT_BUILD", ROOT / "build"))
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Runner:
+    device: str
+    threads: int
+
+    @staticmethod
+    def add_options(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--device", default="cpu", help="cpu or cuda")
+        parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+        parser.add_argument("--json", type=Path, help="also write the figures to this file")
+
+    def environment(self) -> dict[str, str]:
+        """Gives a peer as many threads as we have."""
+        return {**os.environ, "OMP_NUM_THREADS": str(self.threads), "MKL_NUM_THREADS": str(self.threads)}
+
+    def cluster(self, graph: Path, *options: object) -> Json:
+        """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary."""
+        classes = len(np.unique(np.load(graph)["labels"]))
+        with tempfile.TemporaryDirectory() as out:
+            command = [BUILD / "smoothcut", "cluster", graph, "-k", classes, "--out", out, "--quiet"]
+            command += ["--device", self.device, "--threads", self.threads, *options]
+            subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+            summary: Json = json.loads((Path(out) / "summary.json").read_text())
+        return summary
+
+
+def scores(summary: Json, names: Sequence[str] = ("acc", "nmi")) -> str:
+    """Percentages, averaged over the runs."""
+    metrics = summary.get("metrics_mean", summary["metrics"])
+    return " / ".join(f"{100 * metrics[name]:.1f}" for name in names)
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
+def print_header(cells: Sequence[str]) -> None:
+    print_row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def save(path: Path | None, figures: object) -> None:
+    if path:
+        path.write_text(json.dumps(figures, indent=1))

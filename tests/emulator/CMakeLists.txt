@@ -1,0 +1,51 @@
+# The real CUDA sources, compiled by the host compiler against the twins in this folder.
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cpp)
+list(FILTER kernel_sources EXCLUDE REGEX "/vendor\\.cu$")
+set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
+
+add_library(emulator_scheduler STATIC scheduler.cpp backends.cpp)
+target_link_libraries(emulator_scheduler PUBLIC smoothcut_flags Boost::context)
+
+foreach(sanitizer address thread)
+  set(flags -fsanitize=${sanitizer})
+  if(sanitizer STREQUAL address)
+    set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
+  endif()
+  add_library(emulated_${sanitizer} STATIC ${kernel_sources} vendor.cpp)
+  target_compile_options(emulated_${sanitizer} PUBLIC ${flags} -O1 -g1 -fno-strict-aliasing)
+  target_link_options(emulated_${sanitizer} PUBLIC ${flags})
+  target_link_libraries(emulated_${sanitizer} PUBLIC emulator_scheduler smoothcut_seam)
+endforeach()
+
+function(add_emulated_program name sanitizer)
+  add_executable(${name} ${ARGN} $<TARGET_OBJECTS:emulator_scheduler>)
+  target_link_libraries(${name} PRIVATE smoothcut_suite emulated_${sanitizer})
+endfunction()
+
+add_emulated_program(emulated_address_tests address emulator_test.cpp)
+add_test(NAME emulated_address COMMAND emulated_address_tests)
+add_emulated_program(emulated_thread_tests thread)
+# Without address randomisation, which ThreadSanitizer of GCC 12 cannot bear on newer kernels.
+set(run_thread setarch --addr-no-randomize env TSAN_OPTIONS=halt_on_error=1)
+add_test(NAME emulated_thread COMMAND ${run_thread} $<TARGET_FILE:emulated_thread_tests>)
+
+# Takes `original` out of a real kernel. The test passes only if the sanitizer then reports it.
+function(add_mutant name file original replacement sanitizer filter)
+  set(source ${PROJECT_SOURCE_DIR}/kernels/cuda/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REPLACE "${original}" "${replacement}" mutated "${text}")
+  if(mutated STREQUAL text)
+    message(FATAL_ERROR "${file} no longer has the text that the mutant ${name} replaces")
+  endif()
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@mutated@" @ONLY)
+  add_emulated_program(${name} ${sanitizer} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${run_${sanitizer}} $<TARGET_FILE:${name}> --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race|AddressSanitizer: use-after-poison")
+endfunction()
+
+add_mutant(mutant_sensor_barrier sensor_forward.cu "__syncthreads();  // reset * state" "// " thread Sensor.SweepIn*)
+add_mutant(mutant_gram_barrier node_grams.cu "__syncthreads();  // The tile is free" "// " thread Dense.Adds*)
+add_mutant(mutant_propagate_bound propagate.cu "row >= step.matrix.rows || " "" address Propagate.*)
+add_mutant(mutant_assign_bound assign.cu "if (point < step.points.rows) {" "{" address Assign.*)

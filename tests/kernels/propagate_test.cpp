@@ -1,0 +1,88 @@
+#include "tests/support/backends.hpp"
+#include "tests/support/small_problem.hpp"
+
+namespace smoothcut::testing {
+namespace {
+
+using Propagate = OnBackend;
+
+TEST_P(Propagate, MatchesTheOracleOnAwkwardShapes) {
+  struct Shape {
+    int64_t rows, inner, width;
+    double density;
+  };
+  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}}) {
+    const oracle::Matrix matrix = oracle::random_matrix(shape.rows, shape.inner, 1, shape.density);
+    const oracle::Matrix in = oracle::random_matrix(shape.inner, shape.width, 2);
+    const MatrixBuffer out = poisoned(shape.rows, shape.width);
+    backend().propagate({upload(backend(), compress(matrix)).view(), to_device(in), out});
+    EXPECT_TRUE(is_close(to_host(out), oracle::product(matrix, in), 1e-5)) << shape.rows << " x " << shape.width;
+  }
+}
+
+TEST_P(Propagate, GoesThroughColumnSlicesWhenRowsAreReused) {
+  if (is_emulated()) GTEST_SKIP() << "its cache is so small that the awkward shapes are sliced";
+  const oracle::Matrix matrix = oracle::random_matrix(60, 4000, 1, 0.4);
+  const oracle::Matrix in = oracle::random_matrix(4000, 2100, 2);
+  const MatrixBuffer out = poisoned(60, 2100);
+  backend().propagate({upload(backend(), compress(matrix)).view(), to_device(in), out});
+  EXPECT_TRUE(is_close(to_host(out), oracle::product(matrix, in), 1e-5));
+}
+
+TEST_P(Propagate, SumsAHubOfAHundredThousandNeighboursTwiceAlike) {
+  oracle::Matrix matrix = oracle::random_matrix(3, 100'000, 1, 0.001);
+  for (int64_t j = 0; j < matrix.cols; ++j) matrix(1, j) = 0.5;
+  const oracle::Matrix in = oracle::random_matrix(matrix.cols, 2, 2);
+  const CsrBuffer sparse = upload(backend(), compress(matrix));
+  const MatrixBuffer device_in(backend(), in.rows, in.cols, std::vector<float>(in.values.begin(), in.values.end()));
+  const MatrixBuffer first = poisoned(3, 2);
+  const MatrixBuffer second = poisoned(3, 2);
+  backend().propagate({sparse.view(), device_in, first});
+  backend().propagate({sparse.view(), device_in, second});
+  EXPECT_TRUE(is_close(to_host(first), oracle::product(matrix, in), 1e-4));
+  EXPECT_EQ(to_host(first).values, to_host(second).values);
+}
+
+TEST_P(Propagate, FusesMasksAddendAndMixture) {
+  constexpr int64_t kNodes = 45;
+  constexpr int64_t kWidth = 11;
+  const oracle::Matrix graph = oracle::random_graph(kNodes, 4, 1);
+  const oracle::Matrix in = oracle::random_matrix(kNodes, kWidth, 2);
+  const oracle::Matrix before = oracle::random_matrix(kNodes, kWidth, 3);
+  const oracle::Matrix addend = oracle::random_matrix(kNodes, kWidth, 4);
+  const oracle::Matrix weights = oracle::random_matrix(kNodes, 2, 5);
+  for (int32_t shift = 0; shift < 4; ++shift) {  // The hub meets every mask.
+    std::vector<int32_t> orders(kNodes);
+    oracle::Matrix expected = oracle::product(graph, in);
+    oracle::Matrix expected_mixture = before;
+    for (int32_t i = 0; i < kNodes; ++i) {
+      orders[i] = (i + shift) % 4;
+      for (int64_t j = 0; j < kWidth; ++j) {
+        expected(i, j) = orders[i] < 1 ? before(i, j) : expected(i, j) + (orders[i] >= 2 ? addend(i, j) : 0);
+        if (orders[i] != 0) expected_mixture(i, j) += weights(i, 1) * in(i, j);
+      }
+    }
+    const Buffer<int32_t> mask(backend(), orders);
+    const MatrixBuffer out = to_device(before);
+    const MatrixBuffer mixture = to_device(before);
+    backend().propagate({.matrix = upload(backend(), compress(graph)).view(), .in = to_device(in), .out = out,
+                         .computed = {mask.data(), 1}, .addend = to_device(addend), .added = {mask.data(), 2},
+                         .mixture = mixture, .weights = to_device(weights).view().col_range(1, 1), .mixed = {mask.data(), 1}});
+    EXPECT_TRUE(is_close(to_host(out), expected, 1e-5));
+    EXPECT_TRUE(is_close(to_host(mixture), expected_mixture, 1e-5));
+  }
+}
+
+TEST_P(Propagate, DoesNothingBehindAClosedGate) {
+  const oracle::Matrix before = oracle::random_matrix(40, 4, 1);
+  const MatrixBuffer out = to_device(before);
+  const auto count = Buffer<int32_t>::zeros(backend(), 1);
+  backend().propagate({.matrix = upload(backend(), compress(oracle::random_graph(40, 3, 2))).view(), .in = to_device(before),
+                       .out = out, .gate = {count.data()}});
+  EXPECT_EQ(to_host(out).values, before.values);
+}
+
+SMOOTHCUT_BACKEND_SUITE(Propagate);
+
+}  // namespace
+}  // namespace smoothcut::testing

@@ -1,0 +1,137 @@
+// Whole fits through the public API.
+#include <cmath>
+
+#include "smoothcut/smoothcut.hpp"
+#include "tests/support/backends.hpp"
+
+namespace smoothcut::testing {
+namespace {
+
+class Fit : public ::testing::TestWithParam<std::string> {
+ protected:
+  static bool is_emulated() { return GetParam() == "emulated"; }
+
+  static Dataset planted(int words = 0) {
+    const int64_t nodes = is_emulated() ? 64 : 600;
+    return generate({.nodes = nodes, .edges = 4 * nodes, .features = 12, .clusters = 3, .inside = 0.95, .size_ratio = 1.5,
+                     .degree_exponent = 10, .words = words, .noise = words > 0 ? 0.5 : 0.25});
+  }
+
+  static Options quick(const std::string& method, const std::vector<std::pair<std::string, std::string>>& more = {}) {
+    Options options = make_options(method);
+    options.clusters = 3;
+    options.restarts = 3;
+    options.keep_embedding = true;
+    if (method == "nasgc" || method == "asgc") {
+      set(options, "hidden", "16");
+      set(options, "max_order", is_emulated() ? "6" : "20");
+      set(options, "epochs", is_emulated() ? "3" : "12");
+    }
+    if (method == "agc") set(options, "max_order", "3");
+    for (const auto& [name, value] : more) set(options, name, value);
+    return options;
+  }
+
+  Result run(const Dataset& data, const Options& options, const ProgressCallback& progress = {}) {
+    return cluster(device, data.adjacency.view(), data.feature_view(), options, progress);
+  }
+
+  Device device{open_backend(GetParam()), 2};
+};
+
+TEST_P(Fit, EveryMethodFindsPlantedClustersAndRepeatsItself) {
+  const Dataset data = planted(10);
+  for (const std::string_view method : method_names()) {
+    const Options options = quick(std::string(method));
+    const Result result = run(data, options);
+    EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9) << method;
+    EXPECT_TRUE(std::ranges::is_sorted(result.best().sizes, std::greater{}));
+    if (is_emulated()) continue;  // The emulator's own tests repeat a fit in another order of blocks.
+    const Result again = run(data, options);
+    EXPECT_EQ(again.best().clusters, result.best().clusters) << method;
+    EXPECT_EQ(again.best().losses, result.best().losses) << method;
+    EXPECT_EQ(again.embedding.values, result.embedding.values) << method;
+  }
+}
+
+TEST_P(Fit, BothOrderingsTrainAlikeAndLowerTheLoss) {
+  const Dataset data = planted();
+  for (const char* loss : {"squared", "euclidean"}) {
+    const auto losses = [&](const char* ordering) {
+      return run(data, quick("nasgc", {{"ordering", ordering}, {"loss", loss}, {"balance", "5"}})).best().losses;
+    };
+    const std::vector<double> projected = losses("projected");
+    EXPECT_LT(projected.back(), projected.front());
+    EXPECT_NEAR(losses("cached").back(), projected.back(), 2e-3 * projected.back());
+  }
+}
+
+TEST_P(Fit, ASampleTrainsASensorForAllNodes) {
+  const Dataset data = planted();
+  const Result result = run(data, quick("nasgc", {{"sample", "40"}}));
+  EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9);
+}
+
+TEST_P(Fit, TheBalanceSetsTheProportionOfTheTwoTerms) {
+  const Dataset data = planted();
+  const auto first_loss = [&](const char* name, const char* value) {
+    return run(data, quick("nasgc", {{"epochs", "1"}, {name, value}})).best().losses.front();
+  };
+  EXPECT_NEAR(first_loss("balance", "4") / first_loss("lambda_sep", "0"), 1.25, 1e-6);
+}
+
+TEST_P(Fit, EqualNodesGiveOneCluster) {
+  const Dataset data{.adjacency = {.cols = 9, .offsets = std::vector<int64_t>(10)}, .features = DenseMatrix{9, 2, std::vector<float>(18, 3)}};
+  for (const std::string_view method : method_names()) {
+    if (method == "spectral-graph") continue;
+    EXPECT_EQ(run(data, quick(std::string(method))).best().sizes.size(), 1) << method;
+  }
+}
+
+TEST_P(Fit, ALossThatIsNotFiniteIsAnError) {
+  Dataset data = planted();
+  for (float& value : std::get<DenseMatrix>(data.features).values) value *= 1e-18F;
+  EXPECT_THROW(run(data, quick("nasgc", {{"prepare", "none"}, {"lambda_sep", "1e30"}})), DivergenceError);
+}
+
+TEST_P(Fit, TheCallbackCanCancelAndTheDeviceGoesOn) {
+  const Dataset data = planted();
+  const auto until_second_epoch = [](const Progress& progress) { return progress.stage != "training" || progress.done < 2; };
+  EXPECT_THROW(run(data, quick("nasgc"), until_second_epoch), Cancelled);
+  EXPECT_EQ(run(data, quick("kmeans")).best().sizes.size(), 3);
+}
+
+TEST_P(Fit, TheUnitsOfFeaturesAndWeightsChangeNothing) {
+  if (is_emulated()) GTEST_SKIP() << "scaling is the host's work";
+  Dataset data = planted();
+  const Result plain = run(data, quick("nasgc"));
+  std::vector<float>& values = std::get<DenseMatrix>(data.features).values;
+  for (size_t i = 0; i < values.size(); ++i) values[i] *= i % 2 == 0 ? 1e25F : 1e-25F;
+  for (float& weight : data.adjacency.values) weight *= 1000;
+  EXPECT_EQ(run(data, quick("nasgc")).best().clusters, plain.best().clusters);
+}
+
+TEST_P(Fit, RunsAndTheBalanceSearchKeepTheBestMerit) {
+  if (is_emulated()) GTEST_SKIP() << "choosing is the host's work";
+  const Dataset data = generate({.nodes = 400, .features = 8, .clusters = 6, .inside = 0.6, .noise = 1});
+  const Result result = run(data, quick("nasgc", {{"runs", "3"}, {"seed", "7"}}));
+  ASSERT_EQ(result.runs.size(), 3);
+  for (const smoothcut::Run& each : result.runs) EXPECT_LE(each.merit, result.best().merit);
+  EXPECT_EQ(run(data, quick("nasgc", {{"seed", "8"}})).best().clusters, result.runs[1].clusters);
+  const double searched = run(data, quick("asgc", {{"balance", "search"}})).best().merit;
+  for (const char* balance : {"3", "50"}) EXPECT_GE(searched, run(data, quick("asgc", {{"balance", balance}})).best().merit - 1e-9);
+}
+
+TEST_P(Fit, MemoryIsLinearInTheNodes) {
+  if (is_emulated()) GTEST_SKIP() << "it takes large graphs";
+  const auto peak = [&](int64_t nodes) {
+    const Options options = quick("nasgc", {{"epochs", "1"}, {"loss", "euclidean"}, {"ordering", "projected"}});
+    return run(generate({.nodes = nodes, .features = 8, .clusters = 3}), options).peak_device_bytes;
+  };
+  EXPECT_LT(peak(16'000), 4.4 * static_cast<double>(peak(4000)));
+}
+
+SMOOTHCUT_BACKEND_SUITE(Fit);
+
+}  // namespace
+}  // namespace smoothcut::testing

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "host/input/graph.hpp"
+#include "host/stages/signal.hpp"
+#include "tests/oracle/matrix.hpp"
+
+namespace smoothcut::testing {
+
+inline SparseMatrix compress(const oracle::Matrix& dense) {
+  SparseMatrix sparse{.cols = dense.cols};
+  for (int64_t i = 0; i < dense.rows; ++i) {
+    for (int32_t j = 0; j < dense.cols; ++j) {
+      if (dense(i, j) == 0) continue;
+      sparse.indices.push_back(j);
+      sparse.values.push_back(static_cast<float>(dense(i, j)));
+    }
+    sparse.offsets.push_back(std::ssize(sparse.indices));
+  }
+  return sparse;
+}
+
+inline oracle::Matrix expand(const SparseMatrix& sparse) {
+  oracle::Matrix dense(sparse.rows(), sparse.cols);
+  for (int64_t i = 0; i < dense.rows; ++i) {
+    for (int64_t e = sparse.offsets[i]; e < sparse.offsets[i + 1]; ++e) dense(i, sparse.indices[e]) += sparse.values[e];
+  }
+  return dense;
+}
+
+/// A graph with features, both for the oracle and on a device.
+struct SmallProblem {
+  oracle::Matrix adjacency;
+  oracle::Matrix features;
+  Monitor monitor;
+  CsrBuffer filter;
+  Features device_features;
+  Signal signal;
+
+  SmallProblem(Backend& backend, oracle::Matrix edges, oracle::Matrix values)
+      : adjacency(std::move(edges)),
+        features(std::move(values)),
+        filter(upload(backend, filter_of(adjacency))),
+        device_features(backend, compress(features)),
+        signal{backend, monitor, filter.view(), device_features} {}
+
+  static SparseMatrix filter_of(const oracle::Matrix& adjacency) {
+    InputCounts counts;
+    return low_pass_filter(undirected(compress(adjacency).view(), Symmetrize::max, counts), EdgeWeights::stored, SelfLoops::keep);
+  }
+};
+
+}  // namespace smoothcut::testing
