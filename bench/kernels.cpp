@@ -43,7 +43,7 @@ class Suite {
     add("ceiling/copy", [this](auto& state) { copy(state); });
     add("ceiling/gemm", [this](auto& state) { gemm_rate_ = gemm(state, on_gpu_ ? 8192 : 2048, 4096, 4096); });
     const int64_t scale = on_gpu_ ? 1 : 8;
-    for (const GraphShape& shape : {GraphShape{"small_wide", 2708, 5278, 624, 3}, {"arxiv", 169'343, 1'200'000, 128, 2.5},
+    for (const GraphShape& shape : {GraphShape{"small_wide", 2708, 5278, 624, 3}, {"small_narrow", 2708, 5278, 16, 3}, {"arxiv", 169'343, 1'200'000, 128, 2.5},
                                     {"narrow", 1'000'000 / scale, 8'000'000 / scale, 16, 2.5},
                                     {"even", 1'000'000 / scale, 8'000'000 / scale, 100, 50},
                                     {"hubs", 1'000'000 / scale, 8'000'000 / scale, 64, 2.1},

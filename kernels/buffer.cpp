@@ -83,6 +83,8 @@ CsrBuffer::CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> of
             .values = values_.data(),
             .segments = segments_.data(),
             .segment_count = segments_.size(),
-            .hub_length = hub_length(indices_.size())} {}
+            .hub_length = hub_length(indices_.size())} {
+  for (size_t row = 1; row < offsets.size(); ++row) view_.longest_row = std::max(view_.longest_row, offsets[row] - offsets[row - 1]);
+}
 
 }  // namespace smoothcut

@@ -73,6 +73,7 @@ struct Csr {
   const HubSegment* segments = nullptr;
   int64_t segment_count = 0;
   int64_t hub_length = 0;
+  int64_t longest_row = 0;
 };
 
 /// Selects the rows whose last order is at least `order`; all rows if there is no array.

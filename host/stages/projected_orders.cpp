@@ -28,7 +28,7 @@ class PropagatedProjection final : public Projection {
   // G is symmetric, so by Horner's rule sum_t Y_t^T D_t = X^T G (D_1 + G (D_2 + ...)).
   void backward(const Stage& stage, const int32_t* orders, Matrix out) override {
     Backend& backend = signal_.backend;
-    if (stage.last() == count_) backend.for_each(carried_, ops::FillMatrix{carried_, 0});
+    if (stage.last() == count_) carried_.zero();
     for (int32_t order = stage.last(); order >= stage.first; --order) {
       backend.propagate({.matrix = signal_.filter,
                          .in = carried(order + 1),

@@ -1,6 +1,7 @@
 #include "host/stages/running_partition.hpp"
 
 #include "host/stages/kmeans.hpp"
+#include "host/stages/rows.hpp"
 
 namespace smoothcut {
 
@@ -24,8 +25,9 @@ RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const
 
   MatrixBuffer embedding(backend, orders.nodes(), orders.width());
   orders.mix(halting, embedding);
+  normalise_rows(backend, embedding);
   const KmeansResult start =
-      kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = getenv("SC_INIT") ? atoi(getenv("SC_INIT")) : 1, .metric = Metric::cosine, .seed = seed}, monitor);
+      kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = getenv("SC_INIT") ? atoi(getenv("SC_INIT")) : 1, .metric = getenv("SC_EUC") ? Metric::euclidean : Metric::cosine, .seed = seed}, monitor);
   basis_.zero();
   const Matrix centres = basis_.view().col_range(clusters, clusters);
   backend.for_each(centres, ops::Transpose{start.centres, centres});

@@ -16,11 +16,11 @@ BackendTraits describe(int ordinal) {
           .precision = "float32 storage; float16, bfloat16 and TF32 products summed in float32",
           .memory = device.memory,
           .row_alignment = 8,
-          .stage_orders = getenv("SC_STAGE") ? atoi(getenv("SC_STAGE")) : 10,
+          .stage_orders = getenv("SC_STAGE") ? atoi(getenv("SC_STAGE")) : 8,
           .gemm_advantage = 60,
           .working_set = int64_t{256} << 20,
- .panel_rows = getenv("SC_PR") ? atoi(getenv("SC_PR")) : 2048,
- .panel_cols = getenv("SC_PC") ? atoi(getenv("SC_PC")) : 20480};
+ .panel_rows = 2048,
+ .panel_cols = 20480};
 }
 
 class CudaBackend final : public Backend {

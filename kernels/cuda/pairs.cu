@@ -169,8 +169,10 @@ double sum_with(Context& context, const PairSum& job, const Function& function) 
   const int64_t count = job.points.rows;
   const int64_t rows = job.most_rows();
   const int64_t cols = job.most_cols();
-  const HalfBuffer points(backend, count, job.points.cols);
-  const HalfBuffer carried(backend, count, job.carried.cols);
+  // cuBLAS's fast kernels want multiples of eight; the extra columns are zeros, and add to the padding of the sums.
+  const HalfBuffer points(backend, count, round_up(job.points.cols, 8));
+  const HalfBuffer carried(backend, count, round_up(job.carried.cols, 8));
+  const Matrix sums = job.sums.col_range(0, carried.view.cols);
   const HalfBuffer coefficients(backend, rows, cols);
   const Buffer<float> dots(backend, rows * coefficients.view.stride);
   const Buffer<float> squares(backend, count);
@@ -189,9 +191,9 @@ double sum_with(Context& context, const PairSum& job, const Function& function) 
     const auto of_cols = [&](auto matrix) { return matrix.row_range(panel.first_col, panel.cols); };
     context.runtime().gemm({.a = of_rows(points.view), .b = of_cols(points.view), .out = work.dots, .transpose_b = true}, 1);
     launch_items(context, ceil_div(panel.cols, 4), Kernel{work, function, values.data()}, ceil_div(panel.rows, Kernel::kBand));
-    context.runtime().gemm({.a = work.coefficients, .b = of_cols(carried.view), .out = of_rows(job.sums), .accumulate = true},
+    context.runtime().gemm({.a = work.coefficients, .b = of_cols(carried.view), .out = of_rows(sums), .accumulate = true},
                            1 / kCarriedScale);
-    context.runtime().gemm({.a = work.coefficients, .b = of_rows(carried.view), .out = of_cols(job.sums), .transpose_a = true, .accumulate = true},
+    context.runtime().gemm({.a = work.coefficients, .b = of_rows(carried.view), .out = of_cols(sums), .transpose_a = true, .accumulate = true},
                            1 / kCarriedScale);
     if (Function::kMarksNearPairs) {
       launch_items(context, panel.rows * kWarp, NearPairKernel{work, true, job.points, job.sums, values.data()});

@@ -17,47 +17,60 @@ SMOOTHCUT_DEVICE void add_scaled(float4& sum, float weight, float4 value) {
   sum.w += weight * value.w;
 }
 
-template <int InFlight, int Resident>
+// The sum over entries first, first + Ways, ... of a run, for four columns.
+template <int InFlight, int Ways = 1>
+SMOOTHCUT_DEVICE float4 gather(const Propagation& step, int64_t begin, int32_t length, int32_t column, int32_t first = 0) {
+  const int32_t* indices = step.matrix.indices + begin;
+  const float* values = step.matrix.values + begin;
+  const float* in = step.in.data + column;
+  const auto stride = static_cast<uint32_t>(step.in.stride);
+  float4 sum{};
+  for (int32_t e = first; e < length; e += InFlight * Ways) {
+    float4 rows[InFlight] = {};
+    float weights[InFlight] = {};
+#pragma unroll
+    for (int32_t i = 0; i < InFlight; ++i) {
+      if (e + i * Ways < length) {
+        weights[i] = values[e + i * Ways];
+        rows[i] = load<float4>(in + uint64_t{static_cast<uint32_t>(indices[e + i * Ways])} * stride);
+      }
+    }
+#pragma unroll
+    for (int32_t i = 0; i < InFlight; ++i) add_scaled(sum, weights[i], rows[i]);
+  }
+  return sum;
+}
+
+SMOOTHCUT_DEVICE float4 addend(const Propagation& step, int64_t row, int32_t column) {
+  return step.addend.data != nullptr && step.added(row) ? load<float4>(&step.addend(row, column)) : float4{};
+}
+
+SMOOTHCUT_DEVICE void add_to_mixture(const Propagation& step, int64_t row, int32_t column) {
+  if (step.mixture.data == nullptr || !step.mixed(row)) return;
+  auto mixture = load<float4>(&step.mixture(row, column));
+  add_scaled(mixture, step.weights(row, 0), load<float4>(&step.in(row, column)));
+  store(&step.mixture(row, column), mixture);
+}
+
 struct PropagateKernel {
   static constexpr int kThreads = 256;
-  static constexpr int kResidentBlocks = Resident;
+  static constexpr int kResidentBlocks = 8;
+  static constexpr int kInFlight = 2;  // More would cost resident warps, which hide latency as well.
   Propagation step;
   int32_t vectors;        // In a row.
   int32_t slice_vectors;  // In a slice of a row.
   float4* partials;       // Segments x vectors.
   int32_t* counters;      // Laid out alike.
 
-  SMOOTHCUT_DEVICE float4 gather(int64_t begin, int32_t length, int32_t column) const {
-    const int32_t* indices = step.matrix.indices + begin;
-    const float* values = step.matrix.values + begin;
-    const float* in = step.in.data + column;
-    const auto stride = static_cast<uint32_t>(step.in.stride);
-    float4 sum{};
-    for (int32_t e = 0; e < length; e += InFlight) {
-      float4 rows[InFlight] = {};
-      float weights[InFlight] = {};
-#pragma unroll
-      for (int32_t i = 0; i < InFlight; ++i) {
-        if (e + i < length) {
-          weights[i] = values[e + i];
-          rows[i] = load<float4>(in + uint64_t{static_cast<uint32_t>(indices[e + i])} * stride);
-        }
-      }
-#pragma unroll
-      for (int32_t i = 0; i < InFlight; ++i) add_scaled(sum, weights[i], rows[i]);
-    }
-    return sum;
-  }
-
   SMOOTHCUT_DEVICE void finish(int64_t row, int32_t column, float4 sum) const {
-    if (step.addend.data != nullptr && step.added(row)) add_scaled(sum, 1, load<float4>(&step.addend(row, column)));
+    add_scaled(sum, 1, addend(step, row, column));
     store(&step.out(row, column), sum);
   }
 
   SMOOTHCUT_DEVICE void hub_segment(int64_t index, int32_t vector) const {
     const HubSegment segment = step.matrix.segments[index];
     if (!step.computed(segment.row)) return;
-    partials[index * vectors + vector] = gather(segment.begin, segment.length, 4 * vector);
+    partials[index * vectors + vector] = gather<kInFlight>(step, segment.begin, segment.length, 4 * vector);
     const int64_t first = int64_t{segment.first} * vectors + vector;
     if (!arrives_last(&counters[first], segment.count)) return;
     float4 sum{};
@@ -70,13 +83,9 @@ struct PropagateKernel {
     const int64_t begin = step.matrix.offsets[row];
     const int64_t length = step.matrix.offsets[row + 1] - begin;
     if (length <= step.matrix.hub_length && step.computed(row)) {
-      finish(row, column, gather(begin, static_cast<int32_t>(length), column));
+      finish(row, column, gather<kInFlight>(step, begin, static_cast<int32_t>(length), column));
     }
-    if (step.mixture.data != nullptr && step.mixed(row)) {
-      auto mixture = load<float4>(&step.mixture(row, column));
-      add_scaled(mixture, step.weights(row, 0), load<float4>(&step.in(row, column)));
-      store(&step.mixture(row, column), mixture);
-    }
+    add_to_mixture(step, row, column);
   }
 
   SMOOTHCUT_DEVICE void operator()() const {
@@ -92,30 +101,63 @@ struct PropagateKernel {
   }
 };
 
-// Narrower slices read the entries again for each slice, but let the gathers hit L2.
+// A product too small to fill the device takes as long as its longest chain of dependent loads. Here a warp takes
+// 16 columns of one row and splits its entries eight ways, so a row of 64 entries is one round of loads.
+struct SmallPropagateKernel {
+  static constexpr int kThreads = 128;
+  static constexpr int kResidentBlocks = 8;
+  static constexpr int kWays = 8;
+  static constexpr int kVectors = kWarp / kWays;
+  Propagation step;
+
+  SMOOTHCUT_DEVICE void operator()() const {
+    const int64_t row = item_index() / kWarp;
+    if (row >= step.out.rows) return;
+    const auto column = static_cast<int32_t>(4 * (blockIdx.y * kVectors + lane_index() % kVectors));
+    const int way = lane_index() / kVectors;
+    const bool writes = way == 0 && column < step.out.cols;
+    const int64_t begin = step.matrix.offsets[row];
+    const auto length = static_cast<int32_t>(column < step.out.cols ? step.matrix.offsets[row + 1] - begin : 0);
+    if (step.gate.closed()) return;
+    if (step.computed(row)) {
+      const float4 start = writes ? addend(step, row, column) : float4{};
+      float4 sum = gather<8, kWays>(step, begin, length, column, way);
+#pragma unroll
+      for (int lanes = kVectors; lanes < kWarp; lanes *= 2) {
+        add_scaled(sum, 1, {__shfl_xor_sync(kAllLanes, sum.x, lanes), __shfl_xor_sync(kAllLanes, sum.y, lanes),
+                            __shfl_xor_sync(kAllLanes, sum.z, lanes), __shfl_xor_sync(kAllLanes, sum.w, lanes)});
+      }
+      add_scaled(sum, 1, start);
+      if (writes) store(&step.out(row, column), sum);
+    }
+    if (writes) add_to_mixture(step, row, column);
+  }
+};
+
+// Slices read the entries again for each slice, but let the gathers hit L2. That pays when rows are gathered often.
 int32_t slice_vectors(const Propagation& step, int32_t vectors, int64_t l2_bytes) {
-  if (getenv("SC_SLICE")) return lesser(vectors, atoi(getenv("SC_SLICE")));
   const int64_t fitting = l2_bytes * 5 / 8 / (greater<int64_t>(step.in.rows, 1) * 16) / 8 * 8;
-  if (fitting == 0 || fitting >= vectors) return vectors;
+  if (fitting == 0 || fitting >= vectors || step.matrix.entries < 24 * step.in.rows) return vectors;
   return static_cast<int32_t>(round_up(ceil_div(vectors, ceil_div(vectors, fitting)), 8));
 }
 
 }  // namespace
 
 void propagate(Context& context, const Propagation& step) {
+  const DeviceProperties& device = context.runtime().properties();
+  const Csr& matrix = step.matrix;
   const auto vectors = static_cast<int32_t>(ceil_div(step.out.cols, 4));
   if (vectors == 0) return;
-  const int32_t slice = slice_vectors(step, vectors, context.runtime().properties().l2_bytes);
-  const int64_t partials = step.matrix.segment_count * vectors;
-  const auto go = [&]<class K>(K*) {
-  launch_items(context, (step.matrix.segment_count + step.matrix.rows) * slice,
-               K{step, vectors, slice, context.workspace<float4>(partials), context.counters(partials)},
-               ceil_div(vectors, slice));};
-  const int variant = getenv("SC_PROP") ? atoi(getenv("SC_PROP")) : 0;
-  if (variant == 0) go((PropagateKernel<4, 6>*)nullptr);
-  if (variant == 1) go((PropagateKernel<8, 4>*)nullptr);
-  if (variant == 2) go((PropagateKernel<2, 8>*)nullptr);
-  if (variant == 3) go((PropagateKernel<4, 5>*)nullptr);
+  const int64_t parts = ceil_div(vectors, SmallPropagateKernel::kVectors);
+  if (matrix.rows * parts <= int64_t{64} * device.multiprocessors && matrix.longest_row <= 1024) {
+    launch_items(context, matrix.rows * kWarp, SmallPropagateKernel{step}, parts);
+    return;
+  }
+  const int32_t slice = slice_vectors(step, vectors, device.l2_bytes);
+  const int64_t partials = matrix.segment_count * vectors;
+  launch_items(context, (matrix.segment_count + matrix.rows) * slice,
+               PropagateKernel{step, vectors, slice, context.workspace<float4>(partials), context.counters(partials)},
+               ceil_div(vectors, slice));
 }
 
 }  // namespace smoothcut::gpu

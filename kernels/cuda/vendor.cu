@@ -54,6 +54,7 @@ DeviceProperties device_properties(int ordinal) {
           .driver = "CUDA " + std::to_string(driver / 1000) + "." + std::to_string(driver % 1000 / 10),
           .memory = static_cast<int64_t>(device.totalGlobalMem),
           .l2_bytes = device.l2CacheSize,
+          .shared_bytes = static_cast<int64_t>(device.sharedMemPerBlockOptin),
           .multiprocessors = device.multiProcessorCount,
           .capability = device.major * 10 + device.minor};
 }
@@ -100,6 +101,14 @@ Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(
   // With a workspace of its own, cuBLAS is repeatable and allocates nothing inside a graph.
   check(cudaMalloc(&state.blas_workspace, kBlasWorkspace), "allocate a workspace");
   check(cublasSetWorkspace(state.blas, state.blas_workspace, kBlasWorkspace), "take its workspace");
+
+  // cuBLAS finishes starting in its first product.
+  const Matrix block{static_cast<float*>(allocate(int64_t{2} * 64 * 64 * 4)), 64, 64, 64};
+  if (block.data == nullptr) throw DeviceError("CUDA has no memory free");
+  zero(block.data, int64_t{64} * 64 * 4);
+  if (!getenv("SC_NOWARM")) gemm({.a = block, .b = block, .out = block.row_range(64, 64)});
+  free(block.data);
+  synchronize();
 }
 
 Runtime::~Runtime() = default;
@@ -158,6 +167,11 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
 }
 
 void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
+  cudaStream_t stream = state_->current();
+  if (grid.shared_bytes > 48 << 10) {
+    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(properties_.shared_bytes)),
+          "grant shared memory");
+  }
   // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -165,9 +179,9 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
   const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.layers),
                                   .blockDim = dim3(grid.threads),
                                   .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
-                                  .stream = state_->current(),
+                                  .stream = stream,
                                   .attrs = &overlap,
-                                  .numAttrs = properties_.capability >= 90 && !getenv("SC_NOPDL") ? 1U : 0U};
+                                  .numAttrs = properties_.capability >= 90 ? 1U : 0U};
   check(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");
 }
 

@@ -34,7 +34,7 @@ TEST_F(Emulator, KeepsTheHostOutOfDeviceMemory) {
 
 TEST_F(Emulator, EnforcesLaunchLimits) {
   EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 2048}, DivergentBarrier{}), DeviceError);
-  EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .shared_bytes = 50'000}, DivergentBarrier{}), DeviceError);
+  EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .shared_bytes = 240'000}, DivergentBarrier{}), DeviceError);
   EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .layers = 70'000}, DivergentBarrier{}), DeviceError);
   EXPECT_DEATH(gpu::launch(context, {.blocks = 1, .threads = 128}, DivergentBarrier{}), "launch bounds");
 }

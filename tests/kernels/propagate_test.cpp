@@ -4,14 +4,17 @@
 namespace smoothcut::testing {
 namespace {
 
-using Propagate = OnBackend;
+class Propagate : public OnBackend {
+ protected:
+  void check_fused(int64_t width) const;
+};
 
 TEST_P(Propagate, MatchesTheOracleOnAwkwardShapes) {
   struct Shape {
     int64_t rows, inner, width;
     double density;
   };
-  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}}) {
+  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}, {300, 40, 70, 0.5}, {3, 300, 21, 0.9}}) {
     const oracle::Matrix matrix = oracle::random_matrix(shape.rows, shape.inner, 1, shape.density);
     const oracle::Matrix in = oracle::random_matrix(shape.inner, shape.width, 2);
     const MatrixBuffer out = poisoned(shape.rows, shape.width);
@@ -43,13 +46,12 @@ TEST_P(Propagate, SumsAHubOfAHundredThousandNeighboursTwiceAlike) {
   EXPECT_EQ(to_host(first).values, to_host(second).values);
 }
 
-TEST_P(Propagate, FusesMasksAddendAndMixture) {
+void Propagate::check_fused(int64_t width) const {
   constexpr int64_t kNodes = 45;
-  constexpr int64_t kWidth = 11;
   const oracle::Matrix graph = oracle::random_graph(kNodes, 4, 1);
-  const oracle::Matrix in = oracle::random_matrix(kNodes, kWidth, 2);
-  const oracle::Matrix before = oracle::random_matrix(kNodes, kWidth, 3);
-  const oracle::Matrix addend = oracle::random_matrix(kNodes, kWidth, 4);
+  const oracle::Matrix in = oracle::random_matrix(kNodes, width, 2);
+  const oracle::Matrix before = oracle::random_matrix(kNodes, width, 3);
+  const oracle::Matrix addend = oracle::random_matrix(kNodes, width, 4);
   const oracle::Matrix weights = oracle::random_matrix(kNodes, 2, 5);
   for (int32_t shift = 0; shift < 4; ++shift) {  // The hub meets every mask.
     std::vector<int32_t> orders(kNodes);
@@ -57,7 +59,7 @@ TEST_P(Propagate, FusesMasksAddendAndMixture) {
     oracle::Matrix expected_mixture = before;
     for (int32_t i = 0; i < kNodes; ++i) {
       orders[i] = (i + shift) % 4;
-      for (int64_t j = 0; j < kWidth; ++j) {
+      for (int64_t j = 0; j < width; ++j) {
         expected(i, j) = orders[i] < 1 ? before(i, j) : expected(i, j) + (orders[i] >= 2 ? addend(i, j) : 0);
         if (orders[i] != 0) expected_mixture(i, j) += weights(i, 1) * in(i, j);
       }
@@ -71,6 +73,11 @@ TEST_P(Propagate, FusesMasksAddendAndMixture) {
     EXPECT_TRUE(is_close(to_host(out), expected, 1e-5));
     EXPECT_TRUE(is_close(to_host(mixture), expected_mixture, 1e-5));
   }
+}
+
+TEST_P(Propagate, FusesMasksAddendAndMixture) {
+  check_fused(11);
+  check_fused(is_emulated() ? 99 : 3333);  // Too wide for the GPU's kernel for small products.
 }
 
 TEST_P(Propagate, DoesNothingBehindAClosedGate) {

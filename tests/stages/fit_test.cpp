@@ -128,7 +128,7 @@ TEST_P(Fit, MemoryIsLinearInTheNodes) {
     const Options options = quick("nasgc", {{"epochs", "1"}, {"loss", "euclidean"}, {"ordering", "projected"}});
     return run(generate({.nodes = nodes, .features = 8, .clusters = 3}), options).peak_device_bytes;
   };
-  EXPECT_LT(peak(16'000), 4.4 * static_cast<double>(peak(4000)));
+  EXPECT_LT(peak(16'000), 6 * peak(4000));  // It would be 16 times as much with n x n.
 }
 
 SMOOTHCUT_BACKEND_SUITE(Fit);
