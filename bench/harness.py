@@ -34,9 +34,9 @@ class Runner:
         """Gives a peer as many threads as we have."""
         return {**os.environ, "OMP_NUM_THREADS": str(self.threads), "MKL_NUM_THREADS": str(self.threads)}
 
-    def cluster(self, graph: Path, *options: object) -> Json:
+    def cluster(self, graph: Path, *options: object, choose_k: bool = False) -> Json:
         """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary."""
-        classes = len(np.unique(np.load(graph)["labels"]))
+        classes = "auto" if choose_k else len(np.unique(np.load(graph)["labels"]))
         with tempfile.TemporaryDirectory() as out:
             command = [BUILD / "smoothcut", "cluster", graph, "-k", classes, "--out", out, "--quiet"]
             command += ["--device", self.device, "--threads", self.threads, *options]

@@ -7,6 +7,7 @@ namespace smoothcut {
 
 inline constexpr int32_t kHiddenMultiple = 16;
 inline constexpr int32_t kMaxHidden = 256;
+inline constexpr int32_t kMaxOrder = 256;
 
 /// The cell's parameters are one vector: the recurrent matrix (hidden x columns), the bias (columns), the halting
 /// head (hidden) and the halting bias. Columns are [reset | keep | candidate], or the candidate alone for an RNN.

@@ -6,8 +6,12 @@
 
 #ifdef __CUDACC__
 #define SMOOTHCUT_HD __host__ __device__ __forceinline__
+#define SMOOTHCUT_SIMD_SUM(variable)
 #else
 #define SMOOTHCUT_HD inline
+#define SMOOTHCUT_PRAGMA(text) _Pragma(#text)
+// Lets the host compiler reorder the next loop's sum, and so vectorise it.
+#define SMOOTHCUT_SIMD_SUM(variable) SMOOTHCUT_PRAGMA(omp simd reduction(+ : variable))
 #endif
 
 namespace smoothcut {

@@ -25,7 +25,7 @@ void dump(const char* graph_file, const char* device_name, const char* out) {
   const SensorParameters parameters(backend, features.cols(), options, 0);
   NodeSensor sensor(backend, *orders, parameters);
   const ops::Halting halting = sensor.forward();
-  RunningPartition partition(backend, *orders, halting, 7, 0, monitor);
+  RunningPartition partition(backend, *orders, halting, 7, 1, 0, monitor);
   ClusterLoss loss(backend, *orders, partition, options, 0, monitor);
   partition.update(halting);
   sensor.backward(loss.evaluate(halting));

@@ -62,7 +62,8 @@ double estimated_work(const SparseView& adjacency, const FeatureView& features, 
     return sensor.epochs.value_or(sensor.max_epochs) * epoch + sensor.max_order * gathers * width + partition;
   };
   return options.runs *
-         std::visit(Overloaded{[&](const Nasgc& method) { return with_sensor(method, nodes); },
+         std::visit(Overloaded{[&](const Auto&) { return 3e6 * nodes + 2e4 * gathers; },
+ [&](const Nasgc& method) { return with_sensor(method, nodes); },
                                [&](const Asgc& method) { return with_sensor(method, 1); },
                                [&](const Agc& method) {
                                  return method.order ? *method.order * gathers * width + partition : 20 * (gathers * width + partition);

@@ -11,7 +11,7 @@ namespace smoothcut {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Method>> kMethodNames{
-    "nasgc", "asgc", "agc", "kmeans", "spectral-features", "spectral-graph"};
+    "auto", "nasgc", "asgc", "agc", "kmeans", "spectral-features", "spectral-graph"};
 
 template <size_t Index = 0>
 Method method_at(size_t index) {
@@ -25,7 +25,7 @@ using Presets = std::vector<std::pair<std::string_view, Method>>;
 
 template <class Sensor>
 Presets sensor_presets() {
-  SensorOptions paper{.hidden = 200, .halt_bias = 0};
+  SensorOptions paper{.hidden = 200, .halt_bias = 0, .head_scale = 1, .partition = FinalPartition::spectral};
   SensorOptions cora = paper;
   cora.halt_bias = -1.7;
   cora.rate = 0.002;
@@ -38,7 +38,12 @@ Presets sensor_presets() {
   wiki.rate_decay = 0.96;
   wiki.clip = 1;
   wiki.lambda_sep = 10;
-  SensorOptions pubmed{.cell = Cell::rnn, .hidden = 50, .max_order = 120, .halt_bias = 0, .rate = 0.005, .lambda_sep = 0.0005};
+  SensorOptions pubmed = paper;
+  pubmed.cell = Cell::rnn;
+  pubmed.hidden = 50;
+  pubmed.max_order = 120;
+  pubmed.rate = 0.005;
+  pubmed.lambda_sep = 0.0005;
   if constexpr (std::is_same_v<Sensor, Asgc>) {
     cora.max_order = 25;
     citeseer.rate = 0.03;

@@ -37,8 +37,9 @@ Fields fields_of(SensorOptions& o) {
   return {
       choice("cell", o.cell, {"gru", "rnn"}, "The sensor's recurrent cell"),
       number("hidden", o.hidden, 1, kMaxHidden, "The cell's hidden units"),
-      number("max_order", o.max_order, 1, 256, "The most propagation steps"),
-      number("halt_bias", o.halt_bias, -20, 20, "Where the halting unit's bias starts; lower starts with more smoothing"),
+      number("max_order", o.max_order, 1, kMaxOrder, "The most propagation steps"),
+      number("halt_bias", o.halt_bias, -20, 20, "Where the halting unit's bias starts; lower smooths more. By default it is calibrated"),
+      number("head_scale", o.head_scale, 0, 100, "The halting unit's initial weights, as a share of their usual size"),
       number("rate", o.rate, 0, 1000, "Adam's learning rate"),
       number("rate_decay", o.rate_decay, 0, 1, "The rate's factor for each epoch after decay_after"),
       number("decay_after", o.decay_after, 0, kMostEpochs, "The epochs before the rate decays"),
@@ -56,13 +57,23 @@ Fields fields_of(SensorOptions& o) {
       choice("ordering", o.ordering, {"auto", "projected", "cached"}, "Propagate projected features, or multiply cached orders"),
       number("sample", o.sample, 2, kMostNodes, "Train on this many nodes; by default, on a sample only if the graph is large"),
       number("pair_sample", o.pair_sample, 2, kMostNodes, "Above this many nodes, the Euclidean loss samples its pairs"),
+      choice("partition", o.partition, {"refined", "spectral"}, "The default method's cuts and refinement, or the paper's k-means on singular vectors"),
   };
+}
+
+Fields fields_of(Auto& o) {
+  return {number("min_clusters", o.min_clusters, 2, 1000, "The fewest clusters that -k auto may choose"),
+          number("max_clusters", o.max_clusters, 2, 1000, "The most clusters that -k auto may choose"),
+          number("epochs", o.epochs, 0, kMostEpochs, "Train for exactly this many epochs"),
+          choice("refine", o.refine, {"off", "on"}, "Reassign nodes by their features and neighbours")};
 }
 
 Fields fields_of(Agc& o) {
   return {number("order", o.order, 0, 10'000, "Propagate exactly this many steps"),
           number("max_order", o.max_order, 1, 10'000, "The most propagation steps")};
 }
+
+Fields fields_of(Kmeans& o) { return {choice("metric", o.metric, {"euclidean", "cosine"}, "The distance")}; }
 
 Fields fields_of(Options& o) {
   Fields fields = std::visit(
@@ -74,19 +85,22 @@ Fields fields_of(Options& o) {
         }
       },
       o.method);
+  const bool automatic = std::holds_alternative<Auto>(o.method);
   const bool uses_features = !std::holds_alternative<SpectralGraph>(o.method);
   const bool uses_edges = !std::holds_alternative<Kmeans>(o.method) && !std::holds_alternative<SpectralFeatures>(o.method);
   fields.push_back(number("seed", o.seed, 0, std::numeric_limits<std::int64_t>::max() - 10'000, "The seed of the first run"));
   fields.push_back(number("runs", o.runs, 1, 10'000, "Run so many seeds, and keep the best without labels"));
-  fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
+  if (!automatic) fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
   fields.push_back(choice("symmetrize", o.symmetrize, {"max", "sum"}, "How an edge's two directions combine"));
-  if (uses_features) {
+  if (uses_features && !automatic) {
     fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full"},
                             "Keep the features, scale all by one factor, or also weigh columns (tf-idf or standardising)"));
   }
   if (uses_edges) {
     fields.push_back(choice("weights", o.weights, {"relative", "stored", "log", "binary"},
                             "Edge weights relative to their mean, as stored, as logarithms, or ignored"));
+  }
+  if (uses_edges && !automatic) {
     fields.push_back(choice("self_loops", o.self_loops, {"drop", "keep"}, "What to do with the input's self-loops"));
   }
   return fields;
@@ -129,6 +143,11 @@ void validate(const Options& options) {
   Options copy = options;
   for (const Field& field : fields_of(copy)) {
     if (!field.is_valid()) refuse("{} cannot be {}; it takes {}", field.name, text_of(field.get()), field.accepts);
+  }
+  if (const auto* automatic = std::get_if<Auto>(&options.method)) {
+    if (automatic->min_clusters > automatic->max_clusters) refuse("min_clusters is above max_clusters");
+  } else if (options.clusters == kChooseClusters) {
+    refuse("{} needs the number of clusters, k; only the method auto can choose it", name_of(options.method));
   }
   const SensorOptions* sensor = sensor_of(copy);
   if (sensor == nullptr) return;

@@ -30,7 +30,7 @@ class Bench {
         nodes_(static_cast<double>(signal.nodes())),
         width_(static_cast<double>(signal.width())),
         entries_(static_cast<double>(signal.filter.entries)),
-        sensor_{.max_order = options.orders, .rate = 0, .epochs = kEpochs + 1},
+        sensor_{.max_order = options.orders, .halt_bias = -1.7, .head_scale = 1, .rate = 0, .epochs = kEpochs + 1},
         parameters_(backend_, signal.width(), sensor_, 0),
         columns_(static_cast<double>(parameters_.input_weights().cols)) {}
 
@@ -64,7 +64,7 @@ class Bench {
     NodeSensor sensor(backend_, *orders, parameters_);
     std::vector<double> epochs;
     StageThroughput stage = time({"epoch", fmt::format("{} nodes, GRU of {}", orders->nodes(), sensor_.hidden)}, [&] {
-      epochs.push_back(train(backend_, *orders, sensor, parameters_, sensor_, options_.clusters, 0, signal_.monitor).seconds_per_epoch);
+      epochs.push_back(train(backend_, *orders, sensor, parameters_, sensor_, {.clusters = options_.clusters, .restarts = 1}, signal_.monitor).seconds_per_epoch);
     });
     stage.seconds.assign(epochs.begin() + 1, epochs.end());
     std::ranges::sort(stage.seconds);

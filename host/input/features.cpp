@@ -13,6 +13,9 @@ namespace {
 // the number of features, give inputs in the gates' responsive range.
 constexpr double kRowLength = 4;
 
+// Standard scores are clipped here, so that outliers do not take clusters.
+constexpr double kOutlier = 5;
+
 // Identical entries count once; different values for one place add up, as in SciPy.
 SparseMatrix canonical(const SparseView& matrix, InputCounts& counts) {
   SparseMatrix out{.cols = matrix.cols};
@@ -90,16 +93,55 @@ void multiply(std::span<float> values, double factor) {
   for (float& value : values) value = static_cast<float>(value * factor);
 }
 
+bool are_words(const SparseMatrix& matrix) { return !matrix.values.empty() && std::ranges::min(matrix.values) > 0; }
+bool are_words(const DenseMatrix& /*matrix*/) { return false; }
+
+template <class Visit>
+void for_each_entry(SparseMatrix& matrix, const Visit& visit) {
+  for (size_t e = 0; e < matrix.values.size(); ++e) visit(matrix.indices[e], matrix.values[e]);
+}
+template <class Visit>
+void for_each_entry(DenseMatrix& matrix, const Visit& visit) {
+  for (int64_t row = 0; row < matrix.rows; ++row) {
+    for (int64_t col = 0; col < matrix.cols; ++col) visit(col, matrix.values[row * matrix.cols + col]);
+  }
+}
+
+template <class Matrix>
+void measure_columns(Matrix& matrix, FeatureStatistics& statistics) {
+  statistics.sums = statistics.uses = statistics.variances = std::vector<double>(matrix.cols);
+  for_each_entry(matrix, [&](int64_t col, double value) {
+    statistics.sums[col] += value;
+    statistics.uses[col] += 1;
+    statistics.variances[col] += value * value;
+  });
+  const auto rows = static_cast<double>(matrix.view().rows);
+  for (int64_t col = 0; col < matrix.cols; ++col) {
+    statistics.variances[col] = std::max(0.0, statistics.variances[col] / rows - std::pow(statistics.sums[col] / rows, 2));
+  }
+}
+
+float clipped(double standard_score) { return static_cast<float>(std::clamp(standard_score, -kOutlier, kOutlier)); }
+
 void weigh(SparseMatrix& matrix) {
+  const bool words = are_words(matrix);
+  if (words) for_each_entry(matrix, [](int64_t, float& value) { value = std::sqrt(value); });  // Tames large counts.
+  FeatureStatistics columns;
+  measure_columns(matrix, columns);
+  if (!words) {  // Centring would fill the matrix, and zero is its typical value already.
+    for_each_entry(matrix, [&](int64_t col, float& value) { value = columns.variances[col] > 0 ? clipped(value / std::sqrt(columns.variances[col])) : 0; });
+    return;
+  }
+  // A word's mean value where it occurs is its unit, or an earlier idf.
   std::vector<double> weights(matrix.cols);
-  for (const int32_t col : matrix.indices) ++weights[col];
-  for (double& weight : weights) weight = 1 + std::log((1.0 + static_cast<double>(matrix.rows())) / (1 + weight));
+  for (int64_t col = 0; col < matrix.cols; ++col) {
+    const double idf = 1 + std::log((1.0 + static_cast<double>(matrix.rows())) / (1 + columns.uses[col]));
+    weights[col] = columns.uses[col] > 0 ? idf * columns.uses[col] / columns.sums[col] : 0;
+  }
+  for_each_entry(matrix, [&](int64_t col, float& value) { value = static_cast<float>(value * weights[col]); });
   for (int64_t row = 0; row < matrix.rows(); ++row) {
     const std::span<float> values = row_values(matrix, row);
-    if (values.empty()) continue;
-    multiply(values, 1 / std::sqrt(squared_length(values)));  // First, so that the weights cannot overflow.
-    for (size_t i = 0; i < values.size(); ++i) values[i] *= static_cast<float>(weights[matrix.indices[matrix.offsets[row] + i]]);
-    multiply(values, 1 / std::sqrt(squared_length(values)));
+    if (const double square = squared_length(values); square > 0) multiply(values, 1 / std::sqrt(square));
   }
 }
 
@@ -124,7 +166,7 @@ void weigh(DenseMatrix& matrix) {
 #pragma omp parallel for if (std::ssize(matrix.values) > kParallelItems)
   for (int64_t row = 0; row < matrix.rows; ++row) {
     const std::span<float> values = row_values(matrix, row);
-    for (int64_t col = 0; col < matrix.cols; ++col) values[col] = static_cast<float>((values[col] - means[col]) * scales[col]);
+    for (int64_t col = 0; col < matrix.cols; ++col) values[col] = clipped((values[col] - means[col]) * scales[col]);
   }
 }
 
@@ -136,15 +178,24 @@ PreparedFeatures prepare(const FeatureView& features, Preparation preparation, I
       [&](auto& matrix) {
         const int64_t rows = matrix.view().rows;
         counts.features = matrix.cols;
+        FeatureStatistics& statistics = prepared.statistics;
         for (int64_t row = 0; row < rows; ++row) {
-          counts.empty_feature_rows += std::ranges::all_of(row_values(matrix, row), [](float x) { return x == 0; }) ? 1 : 0;
+          statistics.described.push_back(std::ranges::any_of(row_values(matrix, row), [](float x) { return x != 0; }));
         }
+        counts.empty_feature_rows = std::ranges::count(statistics.described, false);
         if (preparation == Preparation::none) return;
+        statistics.are_words = are_words(matrix);
         if (preparation == Preparation::full) weigh(matrix);
-        const double length = std::sqrt(squared_length(matrix.values) / static_cast<double>(rows));
-        if (length == 0) return;
-        multiply(matrix.values, kRowLength / length);
-        if (preparation == Preparation::scale) prepared.unit = length / kRowLength;
+        if (const double length = std::sqrt(squared_length(matrix.values) / static_cast<double>(rows)); length > 0) {
+          multiply(matrix.values, kRowLength / length);
+          if (preparation == Preparation::scale) prepared.unit = length / kRowLength;
+        }
+        if (preparation != Preparation::full) return;
+        measure_columns(matrix, statistics);
+        for (int64_t row = 0; statistics.are_words && row < rows; ++row) {
+          const std::span<float> values = row_values(matrix, row);
+          statistics.row_sums.push_back(std::accumulate(values.begin(), values.end(), 0.0F));
+        }
       },
       prepared.matrix);
   return prepared;

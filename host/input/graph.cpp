@@ -153,11 +153,43 @@ SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops 
     filter.values[at++] = static_cast<float>(1 - shape.mixing + shape.mixing * loop(row) * scales[row] * scales[row]);
     for (int64_t e = adjacency.offsets[row]; e < adjacency.offsets[row + 1]; ++e, ++at) {
       filter.indices[at] = adjacency.indices[e];
-      filter.values[at] = static_cast<float>(shape.mixing * weight(adjacency.values[e]) * (scales[row] * scales[adjacency.indices[e]]));
+      filter.values[at] = static_cast<float>(shape.mixing * weight(adjacency.values[e]) * (scales[row] * scales[shape.random_walk ? row : adjacency.indices[e]]));
     }
     filter.offsets[row + 1] = at;
   }
   return filter;
+}
+
+std::vector<float> edge_weights(const Graph& graph, EdgeWeights weights) {
+  const auto weight = weight_rule(graph.adjacency, weights);
+  std::vector<float> values = graph.adjacency.values;
+  for (float& value : values) value = static_cast<float>(weight(value));
+  return values;
+}
+
+std::vector<float> row_sums(std::span<const int64_t> offsets, std::span<const float> values, int power) {
+  std::vector<float> sums(offsets.size() - 1);
+#pragma omp parallel for schedule(dynamic, 1024) if (std::ssize(values) > kParallelItems)
+  for (size_t row = 0; row < sums.size(); ++row) {
+    double total = 0;
+    for (int64_t e = offsets[row]; e < offsets[row + 1]; ++e) total += power == 2 ? values[e] * values[e] : values[e];
+    sums[row] = static_cast<float>(total);
+  }
+  return sums;
+}
+
+SparseMatrix neighbour_features(const Graph& graph, EdgeWeights weights) {
+  const SparseMatrix& adjacency = graph.adjacency;
+  const std::vector<float> values = edge_weights(graph, weights);
+  SparseMatrix features{.cols = graph.nodes()};
+  for (int32_t row = 0; row < graph.nodes(); ++row) {
+    features.indices.insert(features.indices.end(), adjacency.indices.begin() + adjacency.offsets[row], adjacency.indices.begin() + adjacency.offsets[row + 1]);
+    features.values.insert(features.values.end(), values.begin() + adjacency.offsets[row], values.begin() + adjacency.offsets[row + 1]);
+    features.indices.push_back(row);
+    features.values.push_back(1);
+    features.offsets.push_back(std::ssize(features.indices));
+  }
+  return features;
 }
 
 double modularity(const Graph& graph, std::span<const int32_t> clusters) {

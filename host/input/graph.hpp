@@ -24,9 +24,19 @@ struct FilterShape {
   double mixing = 0.5;
   double loop = 1;
   double regularisation = 0;
+  bool random_walk = false;  ///< D^-1 on the left in place of D^-1/2 on both sides; then it is not symmetric.
 };
 
 SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops self_loops, const FilterShape& shape = {});
+
+/// The adjacency's values under a rule for weights.
+std::vector<float> edge_weights(const Graph& graph, EdgeWeights weights);
+
+/// The sum of each row's values, or with a power of 2 of their squares.
+std::vector<float> row_sums(std::span<const std::int64_t> offsets, std::span<const float> values, int power);
+
+/// A + I, as the features of a graph that has none.
+SparseMatrix neighbour_features(const Graph& graph, EdgeWeights weights);
 
 /// Newman's modularity, with weights and without self-loops. Zero for a graph with no edges.
 double modularity(const Graph& graph, std::span<const std::int32_t> clusters);

@@ -9,7 +9,7 @@ Fit fit(const Problem& problem, const Asgc& options) {
     Backend& backend = problem.backend;
     const SensorParameters parameters(backend, GraphSensor::pooled_width(orders), chosen, problem.seed);
     GraphSensor sensor(backend, orders, parameters);
-    Training training = train(backend, orders, sensor, parameters, chosen, problem.options.clusters, problem.seed, problem.monitor);
+    Training training = train(backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
 
     const Buffer<int32_t> node_orders(backend, signal.nodes());
     MatrixBuffer embedding(backend, signal.nodes(), signal.width());

@@ -4,9 +4,9 @@
 
 namespace smoothcut {
 
-Fit fit(const Problem& problem, const Kmeans& /*options*/) {
+Fit fit(const Problem& problem, const Kmeans& options) {
   problem.monitor.report("partitioning", 0, 1);
-  return {problem.partition(problem.features.dense_copy()), problem.features.dense_copy()};
+  return {problem.partition(problem.features.dense_copy(), options.metric), problem.features.dense_copy()};
 }
 
 Fit fit(const Problem& problem, const SpectralFeatures& /*options*/) {

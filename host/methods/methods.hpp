@@ -1,9 +1,8 @@
 // A method is one overload of `fit`, in a file of its own, that composes the stages.
 #pragma once
 
-#include "host/input/graph.hpp"
-#include "host/stages/signal.hpp"
-#include "host/stages/svd.hpp"
+#include "host/stages/evidence.hpp"
+#include "host/stages/kmeans.hpp"
 
 namespace smoothcut {
 
@@ -15,11 +14,13 @@ struct Problem {
   const Features& features;
   const Options& options;
   uint64_t seed;
+  std::function<const Evidence&()> evidence;  ///< Built when first asked for.
 
   CsrBuffer filter(const FilterShape& shape = {}) const;
   Signal signal(const CsrBuffer& filter) const { return {backend, monitor, filter.view(), features}; }
 
-  std::vector<int32_t> partition(MatrixBuffer points) const;
+  KmeansPlan kmeans_plan() const { return {.clusters = options.clusters, .restarts = options.restarts, .seed = seed}; }
+  std::vector<int32_t> partition(MatrixBuffer points, Metric metric = Metric::euclidean) const;
   /// k-means on the top k left singular vectors, which are the eigenvectors of the linear kernel.
   std::vector<int32_t> spectral_partition(const LinearMap& embedding) const;
   /// The label-free score by which partitions are compared; higher is better.
@@ -35,8 +36,10 @@ struct Fit {
   std::vector<double> losses{};
   double seconds_per_epoch = 0;
   Facts chosen{};
+  std::optional<Diagnosis> diagnosis{};
 };
 
+Fit fit(const Problem& problem, const Auto& options);
 Fit fit(const Problem& problem, const Nasgc& options);
 Fit fit(const Problem& problem, const Asgc& options);
 Fit fit(const Problem& problem, const Agc& options);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/stages/calibration.hpp"
+
 namespace smoothcut {
 namespace {
 
@@ -41,9 +43,27 @@ TrainingPlan plan_training(const Signal& signal, const SensorOptions& options, i
   return {nodes, options.ordering == Ordering::automatic && !projecting_is_cheaper(signal) && nodes * cached_node_bytes <= budget};
 }
 
+// The default method's choice of N mixes Y_0 ... Y_N, which smooths about as much as Y_1 ... Y_(N-1).
+double calibrated_halt_bias(const Problem& problem, int32_t max_order) {
+  Contest contest(problem.evidence(), problem.options.clusters);
+  return halt_bias_for(std::min(calibrate(problem.evidence(), contest, problem.seed).order - 1, max_order));
+}
+
+std::vector<int32_t> final_partition(const Problem& problem, ConstMatrix embedding, FinalPartition kind) {
+  problem.monitor.report("partitioning", 0, 1);
+  const LinearMap map = as_map(problem.backend, embedding);
+  if (kind == FinalPartition::spectral) return problem.spectral_partition(map);
+  const Evidence& evidence = problem.evidence();
+  Contest contest(evidence, problem.options.clusters);
+  contest.enter_cuts(reduce_columns(problem.backend, map, evidence.reduced.cols(), problem.seed, 4, problem.monitor),
+                     evidence.statistics.are_words, problem.seed);
+  return contest.winner();
+}
+
 }  // namespace
 
-Fit fit_sensor(const Problem& problem, const SensorOptions& options, const SensorMethod& method) {
+Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod& method) {
+  if (!options.halt_bias) options.halt_bias = calibrated_halt_bias(problem, options.max_order);
   Backend& backend = problem.backend;
   const CsrBuffer filter = problem.filter();
   const Signal signal = problem.signal(filter);
@@ -53,14 +73,14 @@ Fit fit_sensor(const Problem& problem, const SensorOptions& options, const Senso
 
   const auto fit_with = [&](const SensorOptions& chosen) {
     TrainedSensor sensor = method(signal, *orders, chosen);
-    problem.monitor.report("partitioning", 0, 1);
-    Fit result{.labels = problem.spectral_partition(as_map(backend, sensor.result.embedding)),
+    Fit result{.labels = final_partition(problem, sensor.result.embedding, options.partition),
                .embedding = std::move(sensor.result.embedding),
                .orders = std::move(sensor.result.orders),
                .losses = std::move(sensor.training.losses),
                .seconds_per_epoch = sensor.training.seconds_per_epoch,
                .chosen = {{"lambda_sep", sensor.training.lambda_sep},
-                          {"ordering", plan.cached ? "cached" : "projected"},
+                          {"halt_bias", options.halt_bias.value_or(0)},
+ {"ordering", plan.cached ? "cached" : "projected"},
                           {"training_nodes", plan.nodes}}};
     if (options.loss == Loss::euclidean) result.chosen.emplace_back("pairs_sampled", plan.nodes > options.pair_sample || plan.nodes < signal.nodes());
     return result;

@@ -15,6 +15,6 @@ struct TrainedSensor {
 /// Trains a sensor on `orders`, which may be a sample, and applies it to all of `signal`.
 using SensorMethod = std::function<TrainedSensor(const Signal& signal, const Orders& orders, const SensorOptions& options)>;
 
-Fit fit_sensor(const Problem& problem, const SensorOptions& options, const SensorMethod& method);
+Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod& method);
 
 }  // namespace smoothcut

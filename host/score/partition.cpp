@@ -11,6 +11,10 @@ std::vector<int64_t> cluster_sizes(std::span<const int32_t> labels) {
   return sizes;
 }
 
+int64_t cluster_count(std::span<const int32_t> labels) {
+  return std::ranges::count_if(cluster_sizes(labels), [](int64_t size) { return size > 0; });
+}
+
 std::vector<int32_t> largest_first(std::span<const int32_t> labels) {
   const std::vector<int64_t> sizes = cluster_sizes(labels);
   std::vector<int32_t> ranks(sizes.size(), -1);

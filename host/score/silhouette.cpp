@@ -21,8 +21,7 @@ Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const i
   const MatrixBuffer points = gather_rows(backend, embedding, sample);
   centre_columns(backend, points);
   shrink_to_unit_ball(backend, points);
-  const MatrixBuffer members(backend, count, k);
-  backend.for_each(members, ops::OneHot{Buffer<int32_t>(backend, labels).data(), members});
+  const MatrixBuffer members = one_hot(backend, Buffer<int32_t>(backend, labels), k);
   const auto weights = Buffer<float>::zeros(backend, count);
   const std::vector<int32_t> one_group(count);
   const std::vector<float> totals = download(

@@ -13,6 +13,8 @@ CsrBuffer upload(Backend& backend, const SparseMatrix& matrix);
 class Features {
  public:
   Features(Backend& backend, const std::variant<SparseMatrix, DenseMatrix>& matrix);
+  Features(Backend& backend, MatrixBuffer dense)
+      : backend_(backend), rows_(dense.view().rows), cols_(dense.view().cols), dense_(std::move(dense)) {}
 
   int64_t rows() const { return rows_; }
   int64_t cols() const { return cols_; }
@@ -24,6 +26,8 @@ class Features {
   /// out = as many columns of X as it has, from `first` on
   void copy_columns(int64_t first, Matrix out) const;
   MatrixBuffer dense_copy() const;
+  /// Only for features that were made from a dense buffer.
+  ConstMatrix dense() const { return dense_; }
 
  private:
   bool is_sparse() const { return sparse_.view().offsets != nullptr; }

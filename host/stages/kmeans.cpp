@@ -43,6 +43,12 @@ void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& pl
   backend.for_each(centres, ops::GatherRows{points, seeds, centres});
 }
 
+// The largest power of two that keeps every point, and so every centre, within a length of 2^14.
+float fixed_point_scale(const Buffer<float>& squares) {
+  const float longest = longest_length(squares);
+  return longest > 0 ? std::ldexp(1.0F, 13 - std::ilogb(longest)) : 1;
+}
+
 }  // namespace
 
 KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPlan& plan, const Monitor& monitor) {
@@ -61,9 +67,7 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
     mean = centre_columns(backend, points);
   }
   const Buffer<float> squares = squared_norms(backend, points);
-  // The largest power of two that keeps every point, and so every centre, within a length of 2^14.
-  const float longest = longest_length(squares);
-  const float scale = longest > 0 ? std::ldexp(1.0F, 13 - std::ilogb(longest)) : 1;
+  const float scale = fixed_point_scale(squares);
 
   const MatrixBuffer centres(backend, all_centres, points.cols);
   const MatrixBuffer gaps(backend, restarts, n);
@@ -100,6 +104,24 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   KmeansResult result{labels.download(best * n, n), copy_of(backend, centres.view().layer(best, plan.clusters)), inertia[best], iterations};
   if (!cosine) backend.for_each(result.centres, ops::AddToRows{result.centres, mean.data(), 1});
   return result;
+}
+
+std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found) {
+  const ConstMatrix centres = found.centres;
+  std::vector<int32_t> used(centres.rows, -1);
+  for (const int32_t label : found.labels) used[label] = 0;
+  const Buffer<float> offsets(backend, centres.rows);
+  backend.reduce(centres.rows, centres.cols, ops::CentreOffsets{centres, Buffer<int32_t>(backend, used).data(), offsets.data()});
+
+  const Buffer<int32_t> labels(backend, points.rows);
+  const Buffer<int32_t> live_and_moves(backend, std::vector{1, 0});
+  const MatrixBuffer gaps(backend, 1, points.rows);
+  const auto sums = Buffer<int64_t>::zeros(backend, centres.rows * (centres.cols + 1));
+  backend.for_each(points.rows, ops::Fill<int32_t>{labels.data(), -1});
+  backend.assign({points, centres, offsets.data(), live_and_moves.data(), fixed_point_scale(squared_norms(backend, points)),
+                  {labels.data(), 1, points.rows, points.rows}, gaps, {sums.data(), centres.rows, centres.cols + 1, centres.cols + 1},
+                  live_and_moves.data() + 1});
+  return labels.download();
 }
 
 }  // namespace smoothcut

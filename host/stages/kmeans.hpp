@@ -5,8 +5,6 @@
 
 namespace smoothcut {
 
-enum class Metric : std::uint8_t { euclidean, cosine };
-
 struct KmeansPlan {
   int32_t clusters = 0;
   int32_t restarts = 10;
@@ -26,5 +24,8 @@ struct KmeansResult {
 /// Lloyd's iteration from greedy k-means++, with all restarts as one batch; the one with the least inertia wins.
 /// A restart ends when at most one point in 10,000 moves. An empty cluster takes the worst-served point.
 KmeansResult kmeans(Backend& backend, MatrixBuffer points, const KmeansPlan& plan, const Monitor& monitor);
+
+/// Gives other points the nearest of the Euclidean centres that were found.
+std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found);
 
 }  // namespace smoothcut

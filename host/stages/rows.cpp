@@ -7,10 +7,22 @@
 
 namespace smoothcut {
 
-MatrixBuffer copy_of(Backend& backend, ConstMatrix rows) {
+MatrixBuffer copy_of(Backend& backend, ConstMatrix rows, float factor) {
   MatrixBuffer copy(backend, rows.rows, rows.cols);
-  backend.for_each(rows, ops::Copy{rows, copy});
+  backend.for_each(rows, ops::Copy{rows, copy, factor});
   return copy;
+}
+
+MatrixBuffer one_hot(Backend& backend, const Buffer<int32_t>& labels, int64_t clusters) {
+  MatrixBuffer members(backend, labels.size(), clusters);
+  backend.for_each(members, ops::OneHot{labels.data(), members});
+  return members;
+}
+
+MatrixBuffer cluster_sums(Backend& backend, ConstMatrix members, ConstMatrix rows) {
+  MatrixBuffer sums(backend, members.cols, rows.cols);
+  backend.multiply({.a = members, .b = rows, .out = sums, .transpose_a = true});
+  return sums;
 }
 
 MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_t>& chosen) {

@@ -5,7 +5,10 @@
 
 namespace smoothcut {
 
-MatrixBuffer copy_of(Backend& backend, ConstMatrix rows);
+MatrixBuffer copy_of(Backend& backend, ConstMatrix rows, float factor = 1);
+MatrixBuffer one_hot(Backend& backend, const Buffer<int32_t>& labels, int64_t clusters);
+/// members^T rows; with one-hot members, each cluster's sum.
+MatrixBuffer cluster_sums(Backend& backend, ConstMatrix members, ConstMatrix rows);
 MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_t>& chosen);
 /// One row from each of `count` equal runs of `total` rows, ascending.
 Buffer<int32_t> sample_rows(Backend& backend, int64_t total, int64_t count, ops::Random random);

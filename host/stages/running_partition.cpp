@@ -5,7 +5,7 @@
 
 namespace smoothcut {
 
-RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters,
+RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters, int32_t restarts,
                                    uint64_t seed, const Monitor& monitor)
     : backend_(backend),
       clusters_(clusters),
@@ -25,9 +25,10 @@ RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const
 
   MatrixBuffer embedding(backend, orders.nodes(), orders.width());
   orders.mix(halting, embedding);
+  // Euclidean centres of unit rows are shorter the looser their cluster is. That start trains markedly better than
+  // a cosine k-means does.
   normalise_rows(backend, embedding);
-  const KmeansResult start =
-      kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = getenv("SC_INIT") ? atoi(getenv("SC_INIT")) : 1, .metric = getenv("SC_EUC") ? Metric::euclidean : Metric::cosine, .seed = seed}, monitor);
+  const KmeansResult start = kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = restarts, .seed = seed}, monitor);
   basis_.zero();
   const Matrix centres = basis_.view().col_range(clusters, clusters);
   backend.for_each(centres, ops::Transpose{start.centres, centres});

@@ -8,8 +8,8 @@ namespace smoothcut {
 /// trains far better than clustering afresh in each epoch.
 class RunningPartition {
  public:
-  /// Starts from a cosine k-means of the embedding that `halting` gives.
-  RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters, uint64_t seed,
+  /// Starts from a k-means of the directions of the embedding that `halting` gives.
+  RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters, int32_t restarts, uint64_t seed,
                    const Monitor& monitor);
 
   /// Assigns every node, and moves the centres.

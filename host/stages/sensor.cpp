@@ -15,8 +15,8 @@ SensorParameters::SensorParameters(Backend& backend, int64_t features, const Sen
   // Glorot's bounds, with the input and recurrent weights taken as one matrix. Gate biases start at 1.
   const int64_t hidden = options.hidden;
   const ops::Random random(seed, ops::Purpose::weights);
-  const auto glorot = [&](Matrix block, int64_t fan, int64_t stream) {
-    backend.for_each(block, ops::FillUniform{block, random.fork(stream), std::sqrt(6.0F / static_cast<float>(fan))});
+  const auto glorot = [&](Matrix block, int64_t fan, int64_t stream, double scale = 1) {
+    backend.for_each(block, ops::FillUniform{block, random.fork(stream), static_cast<float>(scale * std::sqrt(6 / static_cast<double>(fan)))});
   };
   const Matrix stacked{values.data(), features + hidden, shape_.columns(), shape_.columns()};
   for (int64_t gate = 0; gate < shape_.gates(); ++gate) {
@@ -25,8 +25,8 @@ SensorParameters::SensorParameters(Backend& backend, int64_t features, const Sen
       backend.for_each(hidden, ops::Fill<float>{cell() + shape_.bias_offset() + gate * shape_.hidden, 1});
     }
   }
-  glorot({cell() + shape_.head_offset(), 1, hidden, hidden}, hidden + 1, shape_.gates());
-  backend.for_each(1, ops::Fill<float>{cell() + shape_.halt_bias_offset(), static_cast<float>(options.halt_bias)});
+  glorot({cell() + shape_.head_offset(), 1, hidden, hidden}, hidden + 1, shape_.gates(), options.head_scale);
+  backend.for_each(1, ops::Fill<float>{cell() + shape_.halt_bias_offset(), static_cast<float>(options.halt_bias.value_or(0))});
 }
 
 SensorShape SensorParameters::shape(int64_t nodes, int32_t stage_orders, bool trainable) const {

@@ -11,6 +11,9 @@ struct Signal {
   const Monitor& monitor;
   Csr filter;
   const Features& features;
+  /// Where the orders start. With 0 they are still counted from 1, so the sensor's first step sees the features
+  /// themselves; that takes the cached ordering.
+  int32_t first_order = 1;
 
   int64_t nodes() const { return features.rows(); }
   int64_t width() const { return features.cols(); }
@@ -19,8 +22,8 @@ struct Signal {
   /// itself put the next order into `spare` returns true.
   template <class Visit>
   void walk_orders(int64_t first_column, Matrix current, Matrix spare, int32_t orders, const Visit& visit) const {
-    features.copy_columns(first_column, current);
-    bool advanced = false;
+    bool advanced = first_order == 0;
+    features.copy_columns(first_column, advanced ? spare : current);
     for (int32_t order = 1; order <= orders; ++order) {
       monitor.poll();
       if (!advanced) backend.propagate({filter, current, spare});

@@ -29,7 +29,11 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
   backend.for_each(nodes, ops::Fill<int32_t>{orders.data(), shape.max_order});
   backend.for_each(nodes, ops::Fill<int32_t>{horizons.data(), shape.max_order});
   backend.select(nodes, {}, active.data(), counts.data() + 1);
-  backend.propagate({signal.filter, smooth, smooth_next});
+  if (signal.first_order == 0) {
+    std::swap(smooth, smooth_next);
+  } else {
+    backend.propagate({signal.filter, smooth, smooth_next});
+  }
   if (project_first) signal.features.multiply(parameters.input_weights(), inputs, Precision::tensor);
 
   for (int32_t order = 1; order <= shape.max_order; ++order) {
@@ -58,7 +62,9 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
                        .weights = weight_column,
                        .mixed = {orders.data(), order}});
   }
-  return {std::move(embedding), orders.download()};
+  Swept swept{std::move(embedding), orders.download()};
+  for (int32_t& order : swept.orders) order += signal.first_order - 1;
+  return swept;
 }
 
 }  // namespace smoothcut

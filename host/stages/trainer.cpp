@@ -32,13 +32,14 @@ bool should_stop(std::span<const double> losses, StoppingRule rule, double thres
 }
 
 Training train(Backend& backend, const Orders& orders, HaltingModel& model, const SensorParameters& parameters,
-               const SensorOptions& options, int32_t clusters, uint64_t seed, const Monitor& monitor) {
+               const SensorOptions& options, const KmeansPlan& plan, const Monitor& monitor,
+ const std::function<bool(int32_t)>& goes_on) {
   Training training{.lambda_sep = options.lambda_sep.value_or(0)};
   const int32_t most_epochs = options.epochs.value_or(options.max_epochs);
   if (most_epochs == 0) return training;
 
-  RunningPartition partition(backend, orders, model.forward(), clusters, seed, monitor);
-  ClusterLoss loss(backend, orders, partition, options, seed, monitor);
+  RunningPartition partition(backend, orders, model.forward(), plan.clusters, plan.restarts, plan.seed, monitor);
+  ClusterLoss loss(backend, orders, partition, options, plan.seed, monitor);
   Adam adam(backend, parameters.values, parameters.gradient, {options.rate, options.rate_decay, options.decay_after, options.clip});
   std::function<void()> epoch = [&] {
     const ops::Halting halting = model.forward();
@@ -47,8 +48,9 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
     adam.step();
   };
 
-  Stopwatch since_first;
+  double seconds = 0;
   for (int32_t done = 1; done <= most_epochs; ++done) {
+    const Stopwatch stopwatch;
     epoch();
     const ops::Objective objective = loss.objective();
     if (!std::isfinite(objective.loss) || !adam.last_gradient_was_finite()) {
@@ -57,12 +59,13 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
     training.losses.push_back(objective.loss);
     training.lambda_sep = objective.separation_weight;
     monitor.report("training", done, most_epochs, objective.loss);
-    if (done == 1) {
-      if (loss.can_be_recorded()) epoch = backend.record(epoch);
-      since_first = {};
-    } else {
-      training.seconds_per_epoch = since_first.seconds() / (done - 1);
+    if (done > 1) {
+      seconds += stopwatch.seconds();
+      training.seconds_per_epoch = seconds / (done - 1);
+    } else if (loss.can_be_recorded()) {
+      epoch = backend.record(epoch);
     }
+    if (goes_on && !goes_on(done)) break;
     if (!options.epochs && should_stop(training.losses, options.stop, options.stop_threshold)) break;
   }
   return training;

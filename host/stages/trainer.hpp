@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/stages/kmeans.hpp"
 #include "host/stages/sensor.hpp"
 
 namespace smoothcut {
@@ -10,10 +11,12 @@ struct Training {
   double seconds_per_epoch = 0;  ///< Without the first, which also sets up.
 };
 
-/// Trains `parameters`, which `model` runs on, to cluster the nodes of `orders`.
+/// Trains `parameters`, which `model` runs on, to cluster the nodes of `orders`, from the partition that `plan` gives.
+/// `goes_on` is called after each epoch, and can end the training.
 /// Throws DivergenceError if the loss or its gradient stops being finite.
 Training train(Backend& backend, const Orders& orders, HaltingModel& model, const SensorParameters& parameters,
-               const SensorOptions& options, int32_t clusters, uint64_t seed, const Monitor& monitor);
+               const SensorOptions& options, const KmeansPlan& plan, const Monitor& monitor,
+               const std::function<bool(int32_t epoch)>& goes_on = {});
 
 /// Whether training should stop after these losses.
 bool should_stop(std::span<const double> losses, StoppingRule rule, double threshold);

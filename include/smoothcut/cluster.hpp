@@ -40,6 +40,28 @@ struct InputCounts {
 
 using Facts = std::vector<std::pair<std::string, Value>>;
 
+struct Marker {
+  std::int64_t feature = 0;
+  double lead = 0;  ///< The prepared feature's mean in the cluster less its mean elsewhere, in standard deviations.
+};
+
+/// Three ratios to what noise would give. Above 1 means structure.
+struct Structure {
+  double edges = 0;
+  double features = 0;
+  double shared = 0;  ///< Features that agree along edges.
+
+  bool exists() const { return edges > 1 || features > 1 || shared > 1; }
+};
+
+/// What the default method says about its clusters.
+struct Diagnosis {
+  std::vector<float> confidence;             ///< For each node, from 0 to 1: a ranking, not a probability.
+  std::vector<std::vector<Marker>> markers;  ///< For each cluster, strongest first.
+  Structure structure;
+  std::vector<std::pair<int, double>> k_scores;  ///< If it chose the number of clusters.
+};
+
 /// One seed's outcome.
 struct Run {
   std::uint64_t seed = 0;
@@ -48,9 +70,11 @@ struct Run {
   std::vector<std::int32_t> orders;    ///< Each node's halting order, for methods that have one.
   std::vector<double> losses;          ///< One for each epoch.
   double modularity = 0;
-  double merit = 0;  ///< The label-free score by which runs are compared; higher is better.
+  /// The label-free score by which runs are compared, if there are several; higher is better.
+  std::optional<double> merit;
   double seconds_per_epoch = 0;
   Facts chosen;  ///< What the method worked out for itself, such as lambda_sep from the balance.
+  std::optional<Diagnosis> diagnosis;
 };
 
 struct Result {

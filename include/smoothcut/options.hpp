@@ -12,6 +12,8 @@ namespace smoothcut {
 enum class Cell : std::uint8_t { gru, rnn };
 enum class Loss : std::uint8_t { squared, euclidean };
 enum class StoppingRule : std::uint8_t { converged, paper };
+enum class FinalPartition : std::uint8_t { refined, spectral };
+enum class Metric : std::uint8_t { euclidean, cosine };
 enum class Ordering : std::uint8_t { automatic, projected, cached };
 
 /// Try the paper's proportions, 1:3 to 1:50, and keep the best result without labels.
@@ -22,7 +24,8 @@ struct SensorOptions {
   Cell cell = Cell::gru;
   int hidden = 64;
   int max_order = 40;
-  double halt_bias = -1.7;
+  std::optional<double> halt_bias;  ///< By default, from the order that suits the graph.
+  double head_scale = 0.1;
   double rate = 0.002;
   double rate_decay = 1;
   int decay_after = 10;
@@ -40,6 +43,15 @@ struct SensorOptions {
   Ordering ordering = Ordering::automatic;
   std::optional<int> sample;
   int pair_sample = 20'000;
+  FinalPartition partition = FinalPartition::refined;
+};
+
+/// The default: NAS-GC that calibrates itself, and can choose the number of clusters.
+struct Auto {
+  int min_clusters = 2;
+  int max_clusters = 50;
+  std::optional<int> epochs;
+  bool refine = true;
 };
 
 /// NAS-GC: a sensor halts each node at an order of its own.
@@ -55,20 +67,25 @@ struct Agc {
 };
 
 /// Baselines that use the features alone or the edges alone.
-struct Kmeans {};
+struct Kmeans {
+  Metric metric = Metric::euclidean;
+};
 struct SpectralFeatures {};
 struct SpectralGraph {};
 
-using Method = std::variant<Nasgc, Asgc, Agc, Kmeans, SpectralFeatures, SpectralGraph>;
+using Method = std::variant<Auto, Nasgc, Asgc, Agc, Kmeans, SpectralFeatures, SpectralGraph>;
 
 enum class Preparation : std::uint8_t { automatic, none, scale, full };
 enum class EdgeWeights : std::uint8_t { relative, stored, log, binary };
 enum class Symmetrize : std::uint8_t { max, sum };
 enum class SelfLoops : std::uint8_t { drop, keep };
 
+/// As `Options::clusters`, lets the default method choose.
+inline constexpr int kChooseClusters = -1;
+
 struct Options {
   Method method;
-  int clusters = 0;
+  int clusters = kChooseClusters;
   std::uint64_t seed = 0;
   int runs = 1;
   int restarts = 10;

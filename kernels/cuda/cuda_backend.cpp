@@ -16,7 +16,7 @@ BackendTraits describe(int ordinal) {
           .precision = "float32 storage; float16, bfloat16 and TF32 products summed in float32",
           .memory = device.memory,
           .row_alignment = 8,
-          .stage_orders = getenv("SC_STAGE") ? atoi(getenv("SC_STAGE")) : 8,
+          .stage_orders = 8,
           .gemm_advantage = 60,
           .working_set = int64_t{256} << 20,
  .panel_rows = 2048,

@@ -6,6 +6,7 @@
 namespace smoothcut::gpu {
 namespace {
 
+// Starting a block costs more than moving its few bytes, so in a large map each thread takes several items.
 template <class Op>
 struct MapKernel {
   static constexpr int kThreads = 128;
@@ -13,12 +14,14 @@ struct MapKernel {
   Op op;
   int64_t items;
   int64_t cols;
+  int32_t items_per_thread;
 
   SMOOTHCUT_DEVICE void operator()() const {
-    const int64_t item = item_index();
-    if (item >= items) return;
-    const int64_t row = quotient(item, cols);
-    ops::apply(op, row, item - row * cols);
+    const int64_t first = int64_t{blockIdx.x} * kThreads * items_per_thread + threadIdx.x;
+    for (int64_t item = first; item < lesser(items, first + int64_t{kThreads} * items_per_thread); item += kThreads) {
+      const int64_t row = quotient(item, cols);
+      ops::apply(op, row, item - row * cols);
+    }
   }
 };
 
@@ -80,7 +83,10 @@ void launch_reduction(Context& context, int64_t segments, int64_t length, const 
 }  // namespace
 
 void for_each(Context& context, int64_t rows, int64_t cols, const ops::Map& op) {
-  std::visit([&]<class Op>(const Op& chosen) { launch_items(context, rows * cols, MapKernel<Op>{chosen, rows * cols, cols}); }, op);
+  const int64_t items = rows * cols;
+  const int64_t resident = int64_t{context.runtime().properties().multiprocessors} * 2048;
+  const auto each = static_cast<int32_t>(std::clamp<int64_t>(items / resident, 1, 8));
+  std::visit([&]<class Op>(const Op& chosen) { launch_items(context, ceil_div(items, each), MapKernel<Op>{chosen, items, cols, each}); }, op);
 }
 
 void reduce(Context& context, int64_t segments, int64_t length, const ops::Reduction& op) {

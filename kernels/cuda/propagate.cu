@@ -52,6 +52,23 @@ SMOOTHCUT_DEVICE void add_to_mixture(const Propagation& step, int64_t row, int32
   store(&step.mixture(row, column), mixture);
 }
 
+SMOOTHCUT_DEVICE void finish(const Propagation& step, int64_t row, int32_t column, float4 sum) {
+  add_scaled(sum, 1, addend(step, row, column));
+  store(&step.out(row, column), sum);
+}
+
+// A hub's sum is left to its segments.
+template <int InFlight>
+SMOOTHCUT_DEVICE void whole_row(const Propagation& step, int64_t row, int32_t column) {
+  const int64_t begin = step.matrix.offsets[row];
+  const int64_t length = step.matrix.offsets[row + 1] - begin;
+  if (step.gate.closed()) return;
+  if (length <= step.matrix.hub_length && step.computed(row)) {
+    finish(step, row, column, gather<InFlight>(step, begin, static_cast<int32_t>(length), column));
+  }
+  add_to_mixture(step, row, column);
+}
+
 struct PropagateKernel {
   static constexpr int kThreads = 256;
   static constexpr int kResidentBlocks = 8;
@@ -62,75 +79,82 @@ struct PropagateKernel {
   float4* partials;       // Segments x vectors.
   int32_t* counters;      // Laid out alike.
 
-  SMOOTHCUT_DEVICE void finish(int64_t row, int32_t column, float4 sum) const {
-    add_scaled(sum, 1, addend(step, row, column));
-    store(&step.out(row, column), sum);
-  }
-
   SMOOTHCUT_DEVICE void hub_segment(int64_t index, int32_t vector) const {
     const HubSegment segment = step.matrix.segments[index];
-    if (!step.computed(segment.row)) return;
+    if (step.gate.closed() || !step.computed(segment.row)) return;
     partials[index * vectors + vector] = gather<kInFlight>(step, segment.begin, segment.length, 4 * vector);
     const int64_t first = int64_t{segment.first} * vectors + vector;
     if (!arrives_last(&counters[first], segment.count)) return;
     float4 sum{};
 #pragma unroll 4
     for (int64_t s = 0; s < segment.count; ++s) add_scaled(sum, 1, __ldcg(&partials[first + s * vectors]));
-    finish(segment.row, 4 * vector, sum);
-  }
-
-  SMOOTHCUT_DEVICE void whole_row(int64_t row, int32_t column) const {
-    const int64_t begin = step.matrix.offsets[row];
-    const int64_t length = step.matrix.offsets[row + 1] - begin;
-    if (length <= step.matrix.hub_length && step.computed(row)) {
-      finish(row, column, gather<kInFlight>(step, begin, static_cast<int32_t>(length), column));
-    }
-    add_to_mixture(step, row, column);
+    finish(step, segment.row, 4 * vector, sum);
   }
 
   SMOOTHCUT_DEVICE void operator()() const {
     const int64_t task = quotient(item_index(), slice_vectors);
     const auto vector = static_cast<int32_t>(item_index() - task * slice_vectors + int64_t{blockIdx.y} * slice_vectors);
     const int64_t row = task - step.matrix.segment_count;
-    if (row >= step.matrix.rows || vector >= vectors || step.gate.closed()) return;
+    if (row >= step.matrix.rows || vector >= vectors) return;
     if (row < 0) {
       hub_segment(task, vector);
     } else {
-      whole_row(row, 4 * vector);
+      whole_row<kInFlight>(step, row, 4 * vector);
     }
   }
 };
 
-// A product too small to fill the device takes as long as its longest chain of dependent loads. Here a warp takes
-// 16 columns of one row and splits its entries eight ways, so a row of 64 entries is one round of loads.
+// A small product takes as long as its longest chain of dependent loads, and the fences between a hub's segments
+// would be most of that. Here a warp takes 16 columns of a row and splits its entries eight ways. It does so for
+// the hubs, or for every row if even that does not fill the device.
+template <bool SplitsAll>
 struct SmallPropagateKernel {
-  static constexpr int kThreads = 128;
-  static constexpr int kResidentBlocks = 8;
+  static constexpr int kThreads = 256;
+  static constexpr int kResidentBlocks = SplitsAll ? 4 : 6;
+  static constexpr int kInFlight = SplitsAll ? 8 : 4;
   static constexpr int kWays = 8;
   static constexpr int kVectors = kWarp / kWays;
   Propagation step;
+  int32_t vectors;
 
-  SMOOTHCUT_DEVICE void operator()() const {
-    const int64_t row = item_index() / kWarp;
-    if (row >= step.out.rows) return;
-    const auto column = static_cast<int32_t>(4 * (blockIdx.y * kVectors + lane_index() % kVectors));
+  SMOOTHCUT_HD int64_t parts() const { return ceil_div(vectors, kVectors); }
+  SMOOTHCUT_HD int64_t split_threads() const { return (SplitsAll ? step.matrix.rows : step.matrix.segment_count) * parts() * kWarp; }
+  SMOOTHCUT_HD int64_t threads() const { return split_threads() + (SplitsAll ? 0 : step.matrix.rows * vectors); }
+
+  SMOOTHCUT_DEVICE void split_row(int64_t row, int64_t part) const {
+    const auto column = static_cast<int32_t>(4 * (part * kVectors + lane_index() % kVectors));
     const int way = lane_index() / kVectors;
     const bool writes = way == 0 && column < step.out.cols;
     const int64_t begin = step.matrix.offsets[row];
     const auto length = static_cast<int32_t>(column < step.out.cols ? step.matrix.offsets[row + 1] - begin : 0);
     if (step.gate.closed()) return;
     if (step.computed(row)) {
-      const float4 start = writes ? addend(step, row, column) : float4{};
-      float4 sum = gather<8, kWays>(step, begin, length, column, way);
+      float4 sum = writes ? addend(step, row, column) : float4{};
+      add_scaled(sum, 1, gather<kInFlight, kWays>(step, begin, length, column, way));
 #pragma unroll
       for (int lanes = kVectors; lanes < kWarp; lanes *= 2) {
         add_scaled(sum, 1, {__shfl_xor_sync(kAllLanes, sum.x, lanes), __shfl_xor_sync(kAllLanes, sum.y, lanes),
                             __shfl_xor_sync(kAllLanes, sum.z, lanes), __shfl_xor_sync(kAllLanes, sum.w, lanes)});
       }
-      add_scaled(sum, 1, start);
       if (writes) store(&step.out(row, column), sum);
     }
-    if (writes) add_to_mixture(step, row, column);
+    if (SplitsAll && writes) add_to_mixture(step, row, column);
+  }
+
+  SMOOTHCUT_DEVICE void operator()() const {
+    if (item_index() >= threads()) return;
+    if (const int64_t item = item_index() - split_threads(); !SplitsAll && item >= 0) {
+      const int64_t row = quotient(item, vectors);
+      whole_row<kInFlight>(step, row, static_cast<int32_t>(4 * (item - row * vectors)));
+      return;
+    }
+    const int64_t task = quotient(item_index() / kWarp, parts());
+    const int64_t part = item_index() / kWarp - task * parts();
+    if (SplitsAll) {
+      split_row(task, part);
+    } else if (const HubSegment segment = step.matrix.segments[task]; segment.first == task) {
+      split_row(segment.row, part);
+    }
   }
 };
 
@@ -148,9 +172,14 @@ void propagate(Context& context, const Propagation& step) {
   const Csr& matrix = step.matrix;
   const auto vectors = static_cast<int32_t>(ceil_div(step.out.cols, 4));
   if (vectors == 0) return;
-  const int64_t parts = ceil_div(vectors, SmallPropagateKernel::kVectors);
-  if (matrix.rows * parts <= int64_t{64} * device.multiprocessors && matrix.longest_row <= 1024) {
-    launch_items(context, matrix.rows * kWarp, SmallPropagateKernel{step}, parts);
+  const int64_t resident = int64_t{2048} * device.multiprocessors;
+  if (matrix.longest_row <= 1024 && matrix.entries <= resident / 4 && !getenv("SC_BIG")) {
+    if (const SmallPropagateKernel<true> kernel{step, vectors}; kernel.threads() <= resident) {
+      launch_items(context, kernel.threads(), kernel);
+    } else {
+      const SmallPropagateKernel<false> wide{step, vectors};
+      launch_items(context, wide.threads(), wide);
+    }
     return;
   }
   const int32_t slice = slice_vectors(step, vectors, device.l2_bytes);

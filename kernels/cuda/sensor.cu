@@ -102,9 +102,6 @@ class CudaSensor final : public SensorKernels {
     layout_.forward_weights = forward_weights_.data();
     if (!shape.trainable) return;
 
-    // Weights that do not stay in L1 would come from L2 at every order, so two gates' are kept in shared memory.
-    if (shape.gated && forward_weights_.bytes() > 128 << 10 && !getenv("SC_NORES")) layout_.resident_gates = 2;
-    if (layout_.shared_bytes() > context.runtime().properties().shared_bytes) layout_.resident_gates = 0;
     backward_weights_ = Buffer<uint4>(backend, forward_weights_.size());
     layout_.backward_weights = backward_weights_.data();
     tape_ = Buffer<uint4>(backend, shape.max_order * layout_.tiles * layout_.slots() * layout_.slot_words());

@@ -46,7 +46,8 @@ struct BackwardKernel {
     if (threadIdx.x == 0) steps[blockIdx.x] = count;
     if (count == 0) return;
 
-    layout.make_resident(layout.backward_weights);
+    auto* shared = shared_memory<uint32_t>();
+    const auto operand = [&](int gate) { return shared + gate * layout.operand_words(); };
     const auto head = load<float2>(layout.parameters + layout.shape.head_offset() + first_unit());
     int32_t nodes[4];
     int32_t orders[4];
@@ -75,7 +76,7 @@ struct BackwardKernel {
     for (int32_t step = count - 1; step >= 0; --step) {
       uint4* record = layout.record(stage.first + step, blockIdx.x) + threadIdx.x;
       const auto emit = [&](int gate, const Units& gradient) {
-        layout.share<Bfloat>(layout.operand(gate), gradient);
+        layout.share<Bfloat>(operand(gate), gradient);
         record[gate * layout.slot_words()] = pack<Bfloat>(gradient);
 #pragma unroll
         for (int slot = 0; slot < 4; ++slot) {
@@ -113,8 +114,8 @@ struct BackwardKernel {
 
       if constexpr (Gated) {
         Units d_gated{};
-        layout.multiply<Bfloat, 1>(layout.backward_weights, 2, layout.operand(2), &d_gated);
-        layout.multiply<Bfloat, 1>(layout.backward_weights, 1, layout.operand(1), &d_state);
+        layout.multiply<Bfloat, 1>(layout.backward_weights, 2, operand(2), &d_gated);
+        layout.multiply<Bfloat, 1>(layout.backward_weights, 1, operand(1), &d_state);
         Units reset = unpack_halves(packed_reset);
         Units gated = unpack_halves(packed_previous);
 #pragma unroll
@@ -128,7 +129,7 @@ struct BackwardKernel {
         record[(kGates + 1) * layout.slot_words()] = pack<Bfloat>(gated);
         __syncthreads();  // The reset gate's gradient is complete, and the other two are free.
       }
-      layout.multiply<Bfloat, 1>(layout.backward_weights, 0, layout.operand(0), &d_state);
+      layout.multiply<Bfloat, 1>(layout.backward_weights, 0, operand(0), &d_state);
       if constexpr (!Gated) __syncthreads();
     }
 
@@ -145,7 +146,7 @@ struct BackwardKernel {
 void sensor_backward(Context& context, const SensorLayout& layout, const SensorBackward& pass, int32_t* steps, Matrix sums) {
   const Grid grid{.blocks = layout.tiles,
                   .threads = layout.warps * kWarp,
-                  .shared_bytes = layout.shared_bytes()};
+                  .shared_bytes = int64_t{4} * layout.shape.gates() * layout.operand_words()};
   if (layout.shape.gated) {
     launch(context, grid, BackwardKernel<true>{layout, pass, steps, sums});
   } else {

@@ -47,10 +47,9 @@ struct ForwardKernel {
   SMOOTHCUT_DEVICE void operator()() const {
     const Stage& stage = pass.stage;
     if (int64_t{blockIdx.x} * kTileNodes >= *stage.active.count) return;
-    uint32_t* shared_state = layout.operand(0);
-    uint32_t* shared_gated = layout.operand(1);
-    auto* logits = reinterpret_cast<float*>(layout.operand(2));
-    layout.make_resident(layout.forward_weights);
+    auto* shared_state = shared_memory<uint32_t>();
+    uint32_t* shared_gated = shared_state + layout.operand_words();
+    auto* logits = reinterpret_cast<float*>(shared_gated + layout.operand_words());
 
     // Every warp applies the halting rule to all nodes, one in each of its first lanes; the first warp writes.
     const int32_t own_node = lane_index() < kTileNodes ? node_at(stage, lane_index()) : -1;
@@ -136,7 +135,7 @@ struct ForwardKernel {
 void sensor_forward(Context& context, const SensorLayout& layout, const SensorForward& pass) {
   const Grid grid{.blocks = layout.tiles,
                   .threads = layout.warps * kWarp,
-                  .shared_bytes = layout.shared_bytes()};
+                  .shared_bytes = int64_t{4} * (2 * layout.operand_words() + layout.warps * kTileNodes)};
   if (layout.shape.gated) {
     launch(context, grid, ForwardKernel<true>{layout, pass});
   } else {

@@ -48,7 +48,6 @@ SMOOTHCUT_DEVICE Units unpack_halves(uint4 words) {
 struct SensorLayout {
   SensorShape shape;
   int32_t warps;
-  int32_t resident_gates;
   int64_t tiles;
   const float* parameters;
   uint4* forward_weights;   ///< Left fragments of U^T in float16: gates x warps x depth steps x lanes.
@@ -79,33 +78,10 @@ struct SensorLayout {
     }
   }
 
-  /// Shared memory holds the weights of the first `resident_gates` gates, then three operands.
-  SMOOTHCUT_HD int32_t resident_words() const { return resident_gates * warps * slot_words(); }
-  SMOOTHCUT_HD int64_t shared_bytes() const { return int64_t{16} * resident_words() + int64_t{12} * operand_words(); }
-  SMOOTHCUT_DEVICE uint32_t* operand(int index) const { return shared_memory<uint32_t>() + 4 * resident_words() + index * operand_words(); }
-
-  /// The lane's first fragment of a gate.
-  SMOOTHCUT_DEVICE int32_t own_fragments(int gate) const { return (gate * warps + warp_index()) * slot_words() + lane_index(); }
-
-  /// Each lane copies just what it will read itself, so no barrier is needed.
-  SMOOTHCUT_DEVICE void make_resident(const uint4* weights) const {
-    constexpr int kBatch = 7;
-    for (int gate = 0; gate < resident_gates; ++gate) {
-      for (int32_t first = 0; first < warps; first += kBatch) {
-        const auto at = [&](int step) { return own_fragments(gate) + lesser(first + step, warps - 1) * kWarp; };
-        uint4 fragments[kBatch];
-#pragma unroll
-        for (int step = 0; step < kBatch; ++step) fragments[step] = weights[at(step)];
-#pragma unroll
-        for (int step = 0; step < kBatch; ++step) shared_memory<uint4>()[at(step)] = fragments[step];
-      }
-    }
-  }
-
   /// sums[i] += (the weights of gate `gate + i`) operand, for `Gates` gates.
   template <class Format, int Gates>
   SMOOTHCUT_DEVICE void multiply(const uint4* weights, int gate, const uint32_t* operand, Units* sums) const {
-    const uint4* left = (gate + Gates <= resident_gates ? shared_memory<uint4>() : weights) + own_fragments(gate);
+    const uint4* left = weights + (gate * warps + warp_index()) * slot_words() + lane_index();
     const uint32_t* right = operand + lane_index() / 4 * pitch() + 2 * (lane_index() % 4);
     constexpr int kBatch = Gates == 1 ? 7 : 4;  // Depth steps whose weights are in flight together.
     for (int32_t first = 0; first < warps; first += kBatch) {

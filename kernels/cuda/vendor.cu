@@ -54,7 +54,6 @@ DeviceProperties device_properties(int ordinal) {
           .driver = "CUDA " + std::to_string(driver / 1000) + "." + std::to_string(driver % 1000 / 10),
           .memory = static_cast<int64_t>(device.totalGlobalMem),
           .l2_bytes = device.l2CacheSize,
-          .shared_bytes = static_cast<int64_t>(device.sharedMemPerBlockOptin),
           .multiprocessors = device.multiProcessorCount,
           .capability = device.major * 10 + device.minor};
 }
@@ -106,7 +105,7 @@ Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(
   const Matrix block{static_cast<float*>(allocate(int64_t{2} * 64 * 64 * 4)), 64, 64, 64};
   if (block.data == nullptr) throw DeviceError("CUDA has no memory free");
   zero(block.data, int64_t{64} * 64 * 4);
-  if (!getenv("SC_NOWARM")) gemm({.a = block, .b = block, .out = block.row_range(64, 64)});
+  gemm({.a = block, .b = block, .out = block.row_range(64, 64)});
   free(block.data);
   synchronize();
 }
@@ -167,11 +166,6 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
 }
 
 void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
-  cudaStream_t stream = state_->current();
-  if (grid.shared_bytes > 48 << 10) {
-    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(properties_.shared_bytes)),
-          "grant shared memory");
-  }
   // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
@@ -179,7 +173,7 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
   const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.layers),
                                   .blockDim = dim3(grid.threads),
                                   .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
-                                  .stream = stream,
+                                  .stream = state_->current(),
                                   .attrs = &overlap,
                                   .numAttrs = properties_.capability >= 90 ? 1U : 0U};
   check(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");

@@ -63,6 +63,32 @@ struct ScatterColumns {
   }
 };
 
+struct AddScaled {
+  ConstMatrix in;
+  float factor;
+  Matrix out;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) += factor * in(i, j); }
+};
+
+struct ScaleColumns {
+  Matrix matrix;
+  const float* factors;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { matrix(i, j) *= factors[j]; }
+};
+
+/// Zeroes the rows whose flag is not positive.
+struct KeepRows {
+  Matrix matrix;
+  const float* flags;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { matrix(i, j) = flags[i] > 0 ? matrix(i, j) : 0; }
+};
+
+struct OneHot {
+  const int32_t* labels;
+  Matrix out;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) = labels[i] == j ? 1 : 0; }
+};
+
 struct Transpose {
   ConstMatrix in;
   Matrix out;

@@ -67,10 +67,4 @@ struct ScatterAdd {
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(rows[i], j) += factor * in(i, j); }
 };
 
-struct OneHot {
-  const int32_t* labels;
-  Matrix out;
-  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) = labels[i] == j ? 1 : 0; }
-};
-
 }  // namespace smoothcut::ops

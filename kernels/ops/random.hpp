@@ -18,6 +18,7 @@ enum class Purpose : std::uint8_t {
   planted_edges,
   planted_features,
   planted_means,
+  kmeans_sample,
 };
 
 class Random {

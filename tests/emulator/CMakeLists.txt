@@ -47,5 +47,5 @@ endfunction()
 
 add_mutant(mutant_sensor_barrier sensor_forward.cu "__syncthreads();  // reset * state" "// " thread Sensor.SweepIn*)
 add_mutant(mutant_gram_barrier node_grams.cu "__syncthreads();  // The tile is free" "// " thread Dense.Adds*)
-add_mutant(mutant_propagate_bound propagate.cu "row >= step.matrix.rows || " "" address Propagate.*)
+add_mutant(mutant_propagate_bound propagate.cu "if (item_index() >= threads()) return;" "" address Propagate.*)
 add_mutant(mutant_assign_bound assign.cu "if (point < step.points.rows) {" "{" address Assign.*)

@@ -49,7 +49,7 @@ int device_count() { return 1; }
 
 // So small that little inputs already take the paths with column slices and shared work.
 DeviceProperties device_properties(int /*ordinal*/) {
-  return {.model = "emulated device", .driver = "none", .memory = int64_t{1} << 30, .l2_bytes = 64 << 10, .shared_bytes = 227 << 10, .multiprocessors = 4, .capability = 90};
+  return {.model = "emulated device", .driver = "none", .memory = int64_t{1} << 30, .l2_bytes = 64 << 10, .multiprocessors = 4, .capability = 90};
 }
 
 struct Runtime::State {
@@ -123,7 +123,7 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
   require(grid.blocks >= 1 && grid.blocks < int64_t{1} << 31 && grid.layers >= 1 && grid.layers <= 65'535 &&
               grid.threads >= 1 && grid.threads <= 1024,
           "a launch has an impossible shape");
-  require(grid.shared_bytes <= properties_.shared_bytes, "a launch asks for too much shared memory");
+  require(grid.shared_bytes <= 48 << 10, "a launch asks for more than 48 KiB of shared memory");
   require(argument_bytes <= 4096, "a kernel's arguments take more than 4 KiB");
   std::vector<const char*> frozen(ceil_div(static_cast<int64_t>(argument_bytes), 8));
   std::memcpy(static_cast<void*>(frozen.data()), argument, argument_bytes);

@@ -6,7 +6,7 @@ namespace {
 
 class Propagate : public OnBackend {
  protected:
-  void check_fused(int64_t width) const;
+  void check_fused(int64_t nodes, int64_t width) const;
 };
 
 TEST_P(Propagate, MatchesTheOracleOnAwkwardShapes) {
@@ -14,7 +14,7 @@ TEST_P(Propagate, MatchesTheOracleOnAwkwardShapes) {
     int64_t rows, inner, width;
     double density;
   };
-  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}, {300, 40, 70, 0.5}, {3, 300, 21, 0.9}}) {
+  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}, {300, 40, 70, 0.5}, {3, 300, 21, 0.9}, {90, 70, 140, 0.9}, {4, 1500, 9, 0.9}}) {
     const oracle::Matrix matrix = oracle::random_matrix(shape.rows, shape.inner, 1, shape.density);
     const oracle::Matrix in = oracle::random_matrix(shape.inner, shape.width, 2);
     const MatrixBuffer out = poisoned(shape.rows, shape.width);
@@ -46,18 +46,17 @@ TEST_P(Propagate, SumsAHubOfAHundredThousandNeighboursTwiceAlike) {
   EXPECT_EQ(to_host(first).values, to_host(second).values);
 }
 
-void Propagate::check_fused(int64_t width) const {
-  constexpr int64_t kNodes = 45;
-  const oracle::Matrix graph = oracle::random_graph(kNodes, 4, 1);
-  const oracle::Matrix in = oracle::random_matrix(kNodes, width, 2);
-  const oracle::Matrix before = oracle::random_matrix(kNodes, width, 3);
-  const oracle::Matrix addend = oracle::random_matrix(kNodes, width, 4);
-  const oracle::Matrix weights = oracle::random_matrix(kNodes, 2, 5);
+void Propagate::check_fused(int64_t nodes, int64_t width) const {
+  const oracle::Matrix graph = oracle::random_graph(nodes, 4, 1);
+  const oracle::Matrix in = oracle::random_matrix(nodes, width, 2);
+  const oracle::Matrix before = oracle::random_matrix(nodes, width, 3);
+  const oracle::Matrix addend = oracle::random_matrix(nodes, width, 4);
+  const oracle::Matrix weights = oracle::random_matrix(nodes, 2, 5);
   for (int32_t shift = 0; shift < 4; ++shift) {  // The hub meets every mask.
-    std::vector<int32_t> orders(kNodes);
+    std::vector<int32_t> orders(nodes);
     oracle::Matrix expected = oracle::product(graph, in);
     oracle::Matrix expected_mixture = before;
-    for (int32_t i = 0; i < kNodes; ++i) {
+    for (int32_t i = 0; i < nodes; ++i) {
       orders[i] = (i + shift) % 4;
       for (int64_t j = 0; j < width; ++j) {
         expected(i, j) = orders[i] < 1 ? before(i, j) : expected(i, j) + (orders[i] >= 2 ? addend(i, j) : 0);
@@ -76,8 +75,10 @@ void Propagate::check_fused(int64_t width) const {
 }
 
 TEST_P(Propagate, FusesMasksAddendAndMixture) {
-  check_fused(11);
-  check_fused(is_emulated() ? 99 : 3333);  // Too wide for the GPU's kernel for small products.
+  // One shape for each of the GPU's three kernels.
+  check_fused(45, 11);
+  check_fused(45, is_emulated() ? 99 : 3333);
+  check_fused(is_emulated() ? 600 : 2200, 6);
 }
 
 TEST_P(Propagate, DoesNothingBehindAClosedGate) {

@@ -24,9 +24,12 @@ class Fit : public ::testing::TestWithParam<std::string> {
     options.keep_embedding = true;
     if (method == "nasgc" || method == "asgc") {
       set(options, "hidden", "16");
+      if (is_emulated()) set(options, "halt_bias", "-1");
+      if (is_emulated()) set(options, "partition", "spectral");
       set(options, "max_order", is_emulated() ? "6" : "20");
       set(options, "epochs", is_emulated() ? "3" : "12");
     }
+    if (method == "auto" && is_emulated()) set(options, "epochs", "2");
     if (method == "agc") set(options, "max_order", "3");
     for (const auto& [name, value] : more) set(options, name, value);
     return options;
@@ -118,8 +121,8 @@ TEST_P(Fit, RunsAndTheBalanceSearchKeepTheBestMerit) {
   ASSERT_EQ(result.runs.size(), 3);
   for (const smoothcut::Run& each : result.runs) EXPECT_LE(each.merit, result.best().merit);
   EXPECT_EQ(run(data, quick("nasgc", {{"seed", "8"}})).best().clusters, result.runs[1].clusters);
-  const double searched = run(data, quick("asgc", {{"balance", "search"}})).best().merit;
-  for (const char* balance : {"3", "50"}) EXPECT_GE(searched, run(data, quick("asgc", {{"balance", balance}})).best().merit - 1e-9);
+  const auto merit = [&](const char* balance) { return run(data, quick("asgc", {{"balance", balance}, {"runs", "2"}})).runs[0].merit; };
+  for (const char* balance : {"3", "50"}) EXPECT_GE(merit("search"), merit(balance));
 }
 
 TEST_P(Fit, MemoryIsLinearInTheNodes) {

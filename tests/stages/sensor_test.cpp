@@ -32,7 +32,7 @@ class Sensor : public OnBackend {
   static oracle::Sensor enliven(SensorParameters& parameters, const SensorOptions& options) {
     const SensorShape shape = parameters.shape(1, 1, true);
     std::vector<float> values = parameters.values.download();
-    for (int64_t j = 0; j < shape.hidden; ++j) values[values.size() - 2 - j] *= 5;
+    for (int64_t j = 0; j < shape.hidden; ++j) values[values.size() - 2 - j] *= 50;
     parameters.values.upload(values);
     return {shape.hidden, options.cell == Cell::gru, {values.begin(), values.end()}};
   }
@@ -94,7 +94,7 @@ class Sensor : public OnBackend {
     std::unique_ptr<HaltingModel> model = std::make_unique<NodeSensor>(backend(), *orders, parameters);
     if (test.whole_graph) model = std::make_unique<GraphSensor>(backend(), *orders, parameters);
 
-    RunningPartition partition(backend(), *orders, model->forward(), 3, 0, problem.monitor);
+    RunningPartition partition(backend(), *orders, model->forward(), 3, 1, 0, problem.monitor);
     ClusterLoss loss(backend(), *orders, partition, options, 0, problem.monitor);
     std::vector<int32_t> halts(test.nodes);
     for (int epoch = 0; epoch < 2; ++epoch) {  // The second must not see what the first left behind.

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <map>
 
@@ -20,7 +21,7 @@ struct Arguments {
   std::string out;
   std::string method = std::string(method_names().front());
   std::string preset;
-  int clusters = 0;
+  std::string clusters = "auto";
   bool embedding = false;
   bool quiet = false;
   DeviceOptions device;
@@ -63,12 +64,23 @@ void refuse_idle_options(const Arguments& arguments) {
   exclude("lambda_sep", "balance");
   exclude("order", "max_order");
   for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
+  if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto") throw InputError("a range of clusters needs -k auto");
   if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
+}
+
+int parse_clusters(const std::string& text) {
+  if (text == "auto") return kChooseClusters;
+  int clusters = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), clusters);
+  if (error != std::errc{} || end != text.data() + text.size() || clusters < 2) {
+    throw InputError(fmt::format("k is {}, and must be auto or a whole number from 2 to the number of nodes", text));
+  }
+  return clusters;
 }
 
 Options options_from(const Arguments& arguments) {
   Options options = make_options(arguments.method, arguments.preset);
-  options.clusters = arguments.clusters;
+  options.clusters = parse_clusters(arguments.clusters);
   options.keep_embedding = arguments.embedding;
   const std::vector<Setting> own = settings(options);
   for (const auto& [name, text] : arguments.settings) {
@@ -126,7 +138,7 @@ void add_cluster(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("cluster", "Cluster a graph's nodes");
   command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file")->required()->type_name("FILE");
-  command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")->required()->type_name("N");
+  command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")->type_name("N|auto")->capture_default_str();
   command.add_option("--out", arguments->out, "The folder for clusters.csv and summary.json")->required()->type_name("DIR");
   command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))->type_name("NAME")->capture_default_str();
   command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")->type_name("NAME");
@@ -134,7 +146,7 @@ void add_cluster(CLI::App& app) {
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);
-  command.footer("Example:\n  smoothcut cluster cora.npz -k 7 --method nasgc --preset cora --out out");
+  command.footer("Examples:\n  smoothcut cluster graph.npz --out out\n  smoothcut cluster cora.npz -k 7 --method nasgc --preset cora --out out");
   command.callback([arguments] { run(*arguments); });
 }
 

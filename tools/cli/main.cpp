@@ -19,7 +19,7 @@ int run(int argc, char** argv) {
   CLI::App app("Clusters the nodes of a graph whose nodes have features.", "smoothcut");
   app.set_version_flag("--version", SMOOTHCUT_VERSION);
   app.require_subcommand(1);
-  app.footer("Example:\n  smoothcut generate --out graph.npz\n  smoothcut cluster graph.npz -k 5 --out out");
+  app.footer("Example:\n  smoothcut generate --out graph.npz\n  smoothcut cluster graph.npz --out out");
   cli::add_cluster(app);
   cli::add_generate(app);
   cli::add_bench(app);

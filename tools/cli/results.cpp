@@ -69,7 +69,7 @@ int64_t peak_host_bytes() {
 }
 
 Json settings_json(const Outcome& outcome) {
-  Json object{{"k", outcome.options.clusters}, {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
+  Json object{{"k", outcome.options.clusters == kChooseClusters ? Json("auto") : Json(outcome.options.clusters)}, {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
   for (const Setting& setting : settings(outcome.options)) object[setting.name] = json_of(setting.value);
   const DeviceOptions& device = outcome.device_options;
   object["threads"] = device.threads > 0 ? Json(device.threads) : Json();
@@ -80,7 +80,7 @@ Json settings_json(const Outcome& outcome) {
 void add_runs(Json& summary, const Outcome& outcome) {
   for (size_t index = 0; index < outcome.result.runs.size(); ++index) {
     const Run& run = outcome.result.runs[index];
-    Json entry{{"seed", run.seed}, {"clusters", run.sizes.size()}, {"epochs", run.losses.size()}, {"merit", run.merit},
+    Json entry{{"seed", run.seed}, {"clusters", run.sizes.size()}, {"epochs", run.losses.size()}, {"merit", run.merit.value_or(0)},
                {"modularity", run.modularity}, {"chosen", json_of(run.chosen)}};
     if (!outcome.metrics.empty()) entry["metrics"] = json_of(outcome.metrics[index]);
     summary["runs"].push_back(entry);
@@ -89,6 +89,16 @@ void add_runs(Json& summary, const Outcome& outcome) {
   const auto [mean, deviation] = mean_and_deviation(outcome.metrics);
   summary["metrics_mean"] = json_of(mean);
   summary["metrics_deviation"] = json_of(deviation);
+}
+
+void add_diagnosis(Json& summary, const Diagnosis& diagnosis) {
+  const Structure& structure = diagnosis.structure;
+  summary["structure"] = {{"found", structure.exists()}, {"edges", structure.edges}, {"features", structure.features}, {"shared", structure.shared}};
+  for (const auto& [k, score] : diagnosis.k_scores) summary["k_scores"].push_back({{"k", k}, {"score", score}});
+  for (const std::vector<Marker>& markers : diagnosis.markers) {
+    Json& listed = summary["markers"].emplace_back(Json::array());
+    for (const Marker& marker : markers) listed.push_back({{"feature", marker.feature}, {"lead", marker.lead}});
+  }
 }
 
 Json summary_json(const Outcome& outcome) {
@@ -111,7 +121,6 @@ Json summary_json(const Outcome& outcome) {
       {"modularity", run.modularity},
       {"silhouette", result.silhouette},
       {"silhouette_nodes", result.silhouette_nodes},
-      {"merit", run.merit},
       {"notes", notes(outcome)},
       {"settings", settings_json(outcome)},
       {"chosen", json_of(run.chosen)},
@@ -128,6 +137,7 @@ Json summary_json(const Outcome& outcome) {
     summary["labelled_nodes"] = outcome.metrics.front().labelled;
   }
   if (result.runs.size() > 1) add_runs(summary, outcome);
+  if (run.diagnosis) add_diagnosis(summary, *run.diagnosis);
   if (!run.orders.empty()) {
     std::vector<int64_t> histogram(std::ranges::max(run.orders) + 1);
     for (const int32_t order : run.orders) ++histogram[order];
@@ -139,12 +149,13 @@ Json summary_json(const Outcome& outcome) {
 }
 
 void write_clusters(std::ostream& out, const Run& run) {
-  out << (run.orders.empty() ? "node,cluster\n" : "node,cluster,order\n");
+  out << "node,cluster" << (run.orders.empty() ? "" : ",order") << (run.diagnosis ? ",confidence" : "") << '\n';
   fmt::memory_buffer line;
   for (size_t node = 0; node < run.clusters.size(); ++node) {
     line.clear();
     fmt::format_to(std::back_inserter(line), "{},{}", node, run.clusters[node]);
     if (!run.orders.empty()) fmt::format_to(std::back_inserter(line), ",{}", run.orders[node]);
+    if (run.diagnosis) fmt::format_to(std::back_inserter(line), ",{:.4f}", run.diagnosis->confidence[node]);
     line.push_back('\n');
     out.write(line.data(), static_cast<std::streamsize>(line.size()));
   }
@@ -172,6 +183,13 @@ std::vector<std::string> notes(const Outcome& outcome) {
   const size_t clusters = outcome.result.best().sizes.size();
   if (std::cmp_less(clusters, outcome.options.clusters)) {
     found.push_back(fmt::format("only {} of the {} clusters have nodes, because there are too few distinct points", clusters, outcome.options.clusters));
+  }
+  if (const auto& diagnosis = outcome.result.best().diagnosis) {
+    if (!diagnosis->structure.exists()) {
+      found.emplace_back("neither the edges nor the features show more cluster structure than noise would; these clusters are arbitrary");
+    } else if (!diagnosis->k_scores.empty() && diagnosis->structure.features > 0 && diagnosis->structure.shared < 1) {
+      found.emplace_back("the features do not agree along the edges, so the number of clusters is unreliable; give -k if you can");
+    }
   }
   return found;
 }

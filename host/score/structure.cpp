@@ -1,0 +1,109 @@
+#include "host/score/structure.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/score/partition.hpp"
+#include "host/stages/cuts.hpp"
+#include "host/stages/rows.hpp"
+
+namespace smoothcut {
+namespace {
+
+constexpr double kTiny = 1e-12;
+constexpr double kMargin = 1.2;  // Over the edge of a noise spectrum, for graphs of finite size.
+
+// Moran's I of each white column is standard normal if features and edges are unrelated, so their squares sum to
+// a chi-square. The bar is five deviations above its mean.
+double shared_structure(const Evidence& evidence, const Csr& matrix, double total_squares) {
+  Backend& backend = evidence.backend;
+  const ConstMatrix white = evidence.white;
+  const MatrixBuffer around(backend, white.rows, white.cols);
+  backend.propagate({matrix, white, around});
+  const std::vector<float> table = download(backend, cluster_sums(backend, white, around));
+  double statistic = 0;
+  for (int64_t j = 0; j < white.cols; ++j) statistic += std::pow(table[j * white.cols + j], 2) / std::max(2 * total_squares, kTiny);
+  const auto columns = static_cast<double>(white.cols);
+  return statistic / (columns + 5 * std::sqrt(2 * columns));
+}
+
+// Does a leading direction vary more than independent columns allow (Marchenko and Pastur)?
+double feature_structure(const Evidence& evidence) {
+  Backend& backend = evidence.backend;
+  const std::vector<double>& variances = evidence.statistics.variances;
+  const auto nodes = static_cast<double>(evidence.nodes());
+  // Centred scores u have X^T u = |u|^2 v, with v the direction among the features.
+  const PrincipalComponents components = principal_components(backend, evidence.reduced.dense(), false, 16);
+  const int64_t count = components.scores.view().cols;
+  const MatrixBuffer loadings(backend, evidence.features.cols(), count);
+  evidence.features.multiply_transposed(components.scores, loadings);
+  const std::vector<float> directions = download(backend, loadings);
+  double spread = 0;
+  for (int64_t j = 0; j < count; ++j) {
+    double length = 0;
+    double expected = 0;
+    for (int64_t feature = 0; feature < std::ssize(variances); ++feature) {
+      const double square = std::pow(directions[feature * count + j], 2);
+      length += square;
+      expected += square * variances[feature];
+    }
+    spread = std::max(spread, std::pow(components.deviations[j], 2) * length / (expected + kTiny));
+  }
+  const double effective_columns = std::pow(std::accumulate(variances.begin(), variances.end(), 0.0), 2) /
+                                   std::inner_product(variances.begin(), variances.end(), variances.begin(), kTiny);
+  return spread / (kMargin * std::pow(1 + std::sqrt(effective_columns / nodes), 2));
+}
+
+}  // namespace
+
+Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, uint64_t seed) {
+  Backend& backend = evidence.backend;
+  CsrBuffer matrix;
+  std::vector<float> squares;
+  {
+    const SparseMatrix scaled = low_pass_filter(evidence.graph, evidence.weights, SelfLoops::drop, {.mixing = 1, .loop = 0, .regularisation = 1});
+    matrix = upload(backend, scaled);
+    squares = row_sums(scaled.offsets, scaled.values, 2);
+  }
+  const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
+  Spectrum spectrum{reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, std::max(clusters, 2), seed, 8, evidence.monitor)};
+
+  // Does the second singular value leave the semicircle of a random graph with these degrees?
+  const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+  const double bulk = 2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
+  const std::vector<float> second = download(backend, spectrum.embedding.view().col_range(1, 1));
+  spectrum.structure = {.edges = std::sqrt(std::inner_product(second.begin(), second.end(), second.begin(), 0.0)) / (kMargin * bulk)};
+  if (!evidence.statistics.are_neighbours) {
+    spectrum.structure.features = feature_structure(evidence);
+    spectrum.structure.shared = shared_structure(evidence, matrix.view(), total);
+  }
+  return spectrum;
+}
+
+std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<const int32_t> clusters) {
+  constexpr int64_t kMost = 10;
+  Backend& backend = evidence.backend;
+  const FeatureStatistics& statistics = evidence.statistics;
+  const std::vector<int64_t> sizes = cluster_sizes(clusters);
+  const int64_t k = std::ssize(sizes);
+  std::vector<std::vector<Marker>> found(k);
+  if (statistics.are_neighbours || k == 1) return found;
+  const MatrixBuffer table(backend, evidence.features.cols(), k);
+  evidence.features.multiply_transposed(one_hot(backend, Buffer<int32_t>(backend, clusters), k), table);
+  const std::vector<float> sums = download(backend, table);
+  for (int64_t c = 0; c < k; ++c) {
+    std::vector<Marker>& best = found[c];
+    for (int64_t feature = 0; feature < evidence.features.cols(); ++feature) {
+      const double inside = sums[feature * k + c];
+      const double lead = inside / static_cast<double>(sizes[c]) - (statistics.sums[feature] - inside) / static_cast<double>(evidence.nodes() - sizes[c]);
+      if (lead > 0 && statistics.variances[feature] > 0) best.push_back({feature, lead / std::sqrt(statistics.variances[feature])});
+    }
+    const auto end = best.begin() + std::min(kMost, std::ssize(best));
+    std::ranges::partial_sort(best, end, {}, [](const Marker& marker) { return std::pair(-marker.lead, marker.feature); });
+    best = {best.begin(), end};
+  }
+  return found;
+}
+
+}  // namespace smoothcut
