@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     Runner.add_options(parser)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--methods", nargs="+", default=["nasgc"])
+    parser.add_argument("--methods", nargs="+", default=["auto"])
     args = parser.parse_args()
     runner = Runner(args.device, args.threads)
 

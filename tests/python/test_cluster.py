@@ -145,7 +145,7 @@ def test_bench_reports_every_stage(graph, tmp_path):
 
 
 def test_the_pubmed_preset_runs_on_a_graph_of_its_shape(tmp_path):
-    shape = ("--nodes", 19_717, "--edges", 44_338, "--features", 500, "--words", 50, "--noise", 12, "-k", 3)
+    shape = ("--nodes", 19_717, "--edges", 44_338, "--features", 500, "--words", 50, "--noise", 6, "-k", 3)
     assert smoothcut("generate", *shape, "--out", tmp_path / "graph.npz").returncode == 0
     summary = cluster(tmp_path / "graph.npz", tmp_path, "-k", 3, "--method", "nasgc", "--preset", "pubmed", "--epochs", 3)
     assert (summary["settings"]["cell"], summary["settings"]["max_order"]) == ("rnn", 120)

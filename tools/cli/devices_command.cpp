@@ -9,16 +9,17 @@ namespace {
 
 // Such as 4GiB, 1.5 GB or 500000000.
 int64_t parse_bytes(const std::string& text) {
-  std::string scaled = text;
-  std::map<std::string, double> units{{"b", 1}};
+  std::map<std::string, double> units{{"", 1}, {"b", 1}};
   int power = 0;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     ++power;
     units[prefix + "b"] = std::pow(1000, power);
     units[prefix + "ib"] = units[prefix] = std::pow(1024, power);
   }
-  const std::string problem = CLI::AsNumberWithUnit(units)(scaled);
-  const double bytes = problem.empty() ? std::strtod(scaled.c_str(), nullptr) : 0;
+  char* unit = nullptr;
+  const double number = std::strtod(text.c_str(), &unit);
+  const auto factor = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(unit)));
+  const double bytes = factor == units.end() ? 0 : number * factor->second;
   if (!(bytes >= 1 && bytes < 1e18)) throw InputError(fmt::format("--memory-limit cannot be '{}'; it takes a size such as 4GiB", text));
   return static_cast<int64_t>(bytes);
 }
