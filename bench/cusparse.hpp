@@ -8,7 +8,7 @@ namespace smoothcut::bench {
 
 /// out = matrix in by cuSPARSE's CSR algorithm 1, 2 or 3, with 32-bit offsets and any preprocessing done. The call
 /// that is returned queues the product `count` times and waits. It is empty if cuSPARSE refuses.
-std::function<void(int count)> cusparse_product(Backend& backend, const Csr& matrix, const int32_t* offsets, ConstMatrix in,
-                                                Matrix out, int algorithm);
+std::function<void(int count)> cusparse_product(Backend& backend, const Csr& matrix, const int32_t* offsets,
+                                                ConstMatrix in, Matrix out, int algorithm);
 
 }  // namespace smoothcut::bench

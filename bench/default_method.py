@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from harness import Json, Runner, print_header, print_row, save, scores
+from harness import Json, Runner, mean_metrics, print_header, print_row, save, scores
 
 STEPS = {"Calibrated": ["--refine", "off", "--epochs", "0"], "+ refined": ["--epochs", "0"], "+ sensor (default)": []}
 
@@ -37,7 +37,7 @@ def thin(graph: Path, out: Path) -> Path:
 
 
 def mean_scores(summaries: list[Json]) -> str:
-    means = [summary.get("metrics_mean", summary["metrics"]) for summary in summaries]
+    means = [mean_metrics(summary) for summary in summaries]
     return scores({"metrics": {name: np.mean([mean[name] for mean in means]) for name in ("acc", "nmi")}})
 
 

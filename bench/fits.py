@@ -13,7 +13,13 @@ from harness import SHARED, Json, Runner, print_header, print_row, save, scores
 
 
 def reference(runner: Runner, name: str, ordering: str, epochs: int) -> Json:
-    command = [sys.executable, "-W", "ignore", str(SHARED / "reference/nasgc_torch.py"), str(SHARED / f"data/{name}.npz")]
+    command = [
+        sys.executable,
+        "-W",
+        "ignore",
+        str(SHARED / "reference/nasgc_torch.py"),
+        str(SHARED / f"data/{name}.npz"),
+    ]
     command += ["--preset", name, "--ordering", ordering, "--device", runner.device, "--epochs", str(epochs)]
     result: Json = json.loads(subprocess.check_output(command, env=runner.environment()))
     return result
@@ -31,7 +37,9 @@ def main() -> None:
     figures = {}
     print_header(["Graph", "Fit (s)", "Epoch (ms)", "PyTorch epoch (ms)", "Speed-up", "Mean order", "ACC / NMI"])
     for name in args.graphs:
-        ours = runner.cluster(SHARED / f"data/{name}.npz", "--method", "nasgc", "--preset", name, "--epochs", args.epochs)
+        ours = runner.cluster(
+            SHARED / f"data/{name}.npz", "--method", "nasgc", "--preset", name, "--epochs", args.epochs
+        )
         theirs = {ordering: reference(runner, name, ordering, args.epochs) for ordering in args.orderings}
         ordering, best = min(theirs.items(), key=lambda item: item[1]["seconds_per_epoch"])
         epoch = ours["seconds"]["epoch"]

@@ -45,9 +45,14 @@ class Runner:
         return summary
 
 
+def mean_metrics(summary: Json) -> dict[str, float]:
+    metrics: dict[str, float] = summary["metrics_mean" if "metrics_mean" in summary else "metrics"]
+    return metrics
+
+
 def scores(summary: Json, names: Sequence[str] = ("acc", "nmi")) -> str:
     """Percentages, averaged over the runs."""
-    metrics = summary.get("metrics_mean", summary["metrics"])
+    metrics = mean_metrics(summary)
     return " / ".join(f"{100 * metrics[name]:.1f}" for name in names)
 
 

@@ -37,13 +37,16 @@ struct GraphShape {
 
 class Suite {
  public:
-  explicit Suite(const std::string& device) : device_({.name = device}), backend_(device_.backend()), on_gpu_(device != "cpu") {}
+  explicit Suite(const std::string& device)
+      : device_({.name = device}), backend_(device_.backend()), on_gpu_(device != "cpu") {}
 
   void add_all() {
     add("ceiling/copy", [this](auto& state) { copy(state); });
     add("ceiling/gemm", [this](auto& state) { gemm_rate_ = gemm(state, on_gpu_ ? 8192 : 2048, 4096, 4096); });
     const int64_t scale = on_gpu_ ? 1 : 8;
-    for (const GraphShape& shape : {GraphShape{"small_wide", 2708, 5278, 624, 3}, {"small_narrow", 2708, 5278, 16, 3}, {"arxiv", 169'343, 1'200'000, 128, 2.5},
+    for (const GraphShape& shape : {GraphShape{"small_wide", 2708, 5278, 624, 3},
+                                    {"small_narrow", 2708, 5278, 16, 3},
+                                    {"arxiv", 169'343, 1'200'000, 128, 2.5},
                                     {"narrow", 1'000'000 / scale, 8'000'000 / scale, 16, 2.5},
                                     {"even", 1'000'000 / scale, 8'000'000 / scale, 100, 50},
                                     {"hubs", 1'000'000 / scale, 8'000'000 / scale, 64, 2.1},
@@ -59,13 +62,16 @@ class Suite {
       const std::string name = fmt::format("sensor/{}x{}/", nodes, hidden);
       add(name + "forward", [=, this](auto& state) { sensor(state, shape, false); });
       add(name + "forward_and_backward", [=, this](auto& state) { sensor(state, shape, true); });
-      add(name + "blas_forward_products", [=, this](auto& state) { gemm(state, shape.nodes, shape.columns(), shape.hidden, shape.max_order); });
+      add(name + "blas_forward_products",
+          [=, this](auto& state) { gemm(state, shape.nodes, shape.columns(), shape.hidden, shape.max_order); });
     }
     for (const auto& [width, k] : {std::pair<int64_t, int32_t>{8, 8}, {128, 64}}) {
       const std::string name = fmt::format("kmeans/{}x{}/", width, k);
       const int64_t points = 1'000'000 / scale;
       add(name + "smoothcut", [=, this, width = width, k = k](auto& state) { k_means(state, points, width, k); });
-      add(name + "blas_products", [=, this, width = width, k = k](auto& state) { gemm(state, points, 10 * int64_t{k}, width, kLloydIterations); });
+      add(name + "blas_products", [=, this, width = width, k = k](auto& state) {
+        gemm(state, points, 10 * int64_t{k}, width, kLloydIterations);
+      });
     }
     add("node_grams/smoothcut", [this](auto& state) { node_grams(state); });
     add("pairs/smoothcut", [this](auto& state) { pairs(state); });
@@ -119,7 +125,9 @@ class Suite {
     const MatrixBuffer from = random(1 << 18, 1024);
     const MatrixBuffer to(backend_, 1 << 18, 1024);
     constexpr int64_t kBytes = int64_t{1} << 30;
-    copy_rate_ = 2.0 * kBytes / measure(state, batch([&] { backend_.copy(to.view().data, from.view().data, kBytes); }), {.bytes = 2.0 * kBytes});
+    copy_rate_ = 2.0 * kBytes /
+                 measure(state, batch([&] { backend_.copy(to.view().data, from.view().data, kBytes); }),
+                         {.bytes = 2.0 * kBytes});
   }
 
   // By OpenBLAS, or by cuBLAS in TF32. Returns the rate.
@@ -129,16 +137,24 @@ class Suite {
     const MatrixBuffer out(backend_, rows, cols);
     const auto flops = static_cast<double>(2 * rows * cols * depth * times);
     return flops / measure(state, batch([&] {
-                     for (int i = 0; i < times; ++i) backend_.multiply({.a = a, .b = b, .out = out, .precision = Precision::tensor});
-                   }), {.flops = flops});
+                             for (int i = 0; i < times; ++i)
+                               backend_.multiply({.a = a, .b = b, .out = out, .precision = Precision::tensor});
+                           }),
+                           {.flops = flops});
   }
 
   const SparseMatrix& filter_of(const GraphShape& shape) {
     const auto [found, is_new] = filters_.try_emplace(shape.name);
     if (is_new) {
-      const Dataset data = generate({.nodes = shape.nodes, .edges = shape.edges, .features = 0, .clusters = 40, .inside = 0.6, .degree_exponent = shape.degree_exponent});
+      const Dataset data = generate({.nodes = shape.nodes,
+                                     .edges = shape.edges,
+                                     .features = 0,
+                                     .clusters = 40,
+                                     .inside = 0.6,
+                                     .degree_exponent = shape.degree_exponent});
       InputCounts counts;
-      found->second = low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts), EdgeWeights::stored, SelfLoops::drop);
+      found->second = low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts), EdgeWeights::stored,
+                                      SelfLoops::drop);
     }
     return found->second;
   }
@@ -158,14 +174,16 @@ class Suite {
         return Eigen::Map<RowMajor, 0, Eigen::OuterStride<>>(m.data, m.rows, m.cols, Eigen::OuterStride<>(m.stride));
       };
       run = batch([&, dense] {
-        const Eigen::Map<const Eigen::SparseMatrix<float, Eigen::RowMajor>> sparse(matrix.rows, matrix.cols, matrix.entries, offsets.data(), matrix.indices, matrix.values);
+        const Eigen::Map<const Eigen::SparseMatrix<float, Eigen::RowMajor>> sparse(
+            matrix.rows, matrix.cols, matrix.entries, offsets.data(), matrix.indices, matrix.values);
         dense(out).noalias() = sparse * dense(in);
       });
     } else if (algorithm > 0) {
       if constexpr (SMOOTHCUT_HAS_CUDA) run = cusparse_product(backend_, matrix, offsets.data(), in, out, algorithm);
     }
     if (!run) return state.SkipWithError("not supported");
-    measure(state, run, {.bytes = static_cast<double>(matrix.entries * (8 + 4 * shape.width) + 4 * shape.nodes * shape.width)});
+    measure(state, run,
+            {.bytes = static_cast<double>(matrix.entries * (8 + 4 * shape.width) + 4 * shape.nodes * shape.width)});
   }
 
   // No node halts early.
@@ -182,7 +200,9 @@ class Suite {
     const Buffer<float> spent(backend_, shape.nodes);
     const Buffer<int32_t> active(backend_, shape.nodes + 1);
     backend_.select(shape.nodes, {}, active.data() + 1, active.data());
-    const auto stage = [&](int32_t first) { return Stage{first, shape.stage_orders, active.data() + 1, {active.data()}}; };
+    const auto stage = [&](int32_t first) {
+      return Stage{first, shape.stage_orders, active.data() + 1, {active.data()}};
+    };
     const Batch run = batch([&] {
       kernels->load(parameters.view().data);
       for (int32_t first = 1; first <= shape.max_order; first += shape.stage_orders) {
@@ -194,7 +214,9 @@ class Suite {
       }
       kernels->collect(gradient.view().data);
     });
-    measure(state, run, {.flops = static_cast<double>((backward ? 6 : 2) * shape.nodes * (shape.max_order - 1) * shape.bias_offset())});
+    measure(
+        state, run,
+        {.flops = static_cast<double>((backward ? 6 : 2) * shape.nodes * (shape.max_order - 1) * shape.bias_offset())});
   }
 
   void k_means(benchmark::State& state, int64_t count, int64_t width, int32_t k) const {
@@ -210,7 +232,8 @@ class Suite {
     constexpr int64_t kWidth = 512;
     const MatrixBuffer stack = random(kNodes * kOrders, kWidth);
     const MatrixBuffer grams = random(kNodes * kOrders, kOrders);
-    measure(state, batch([&] { backend_.add_node_grams(stack, grams); }), {.flops = 2.0 * kNodes * kOrders * kOrders * kWidth});
+    measure(state, batch([&] { backend_.add_node_grams(stack, grams); }),
+            {.flops = 2.0 * kNodes * kOrders * kOrders * kWidth});
   }
 
   // The same job as bench/pairwise_torch.py.
@@ -220,7 +243,10 @@ class Suite {
     std::vector<int32_t> labels(kPairPoints);
     for (int32_t i = 0; i < kPairPoints; ++i) labels[i] = i % 10;
     ops::Objective objective{.separation_weight = 1};
-    measure(state, batch([&] { pairwise_loss(backend_, points, labels, kPairPoints, {0, ops::Purpose::pair_sample}, objective, gradient, Monitor()); }),
+    measure(state, batch([&] {
+              pairwise_loss(backend_, points, labels, kPairPoints, {0, ops::Purpose::pair_sample}, objective, gradient,
+                            Monitor());
+            }),
             {.flops = 3.0 * kPairPoints * kPairPoints * kPairWidth});
   }
 

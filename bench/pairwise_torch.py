@@ -23,7 +23,9 @@ def inverse_distances(dots: torch.Tensor, row_halves: torch.Tensor, col_halves: 
     return dots.neg_().add_(row_halves[:, None]).add_(col_halves).clamp_min_(1e-12).rsqrt_()
 
 
-def loss_and_gradient(x: torch.Tensor, labels: torch.Tensor, chunk: int, epilogue: Epilogue) -> tuple[float, torch.Tensor]:
+def loss_and_gradient(
+    x: torch.Tensor, labels: torch.Tensor, chunk: int, epilogue: Epilogue
+) -> tuple[float, torch.Tensor]:
     order = labels.argsort()
     x = x[order]
     x = x - x.mean(0)
@@ -78,9 +80,17 @@ def main() -> None:
     torch.set_num_threads(args.threads)
     torch.backends.cuda.matmul.allow_tf32 = True
 
-    command = [str(BUILD / "smoothcut_bench"), args.device, "--benchmark_filter=pairs/smoothcut", "--benchmark_format=json"]
+    command = [
+        str(BUILD / "smoothcut_bench"),
+        args.device,
+        "--benchmark_filter=pairs/smoothcut",
+        "--benchmark_format=json",
+    ]
     report = json.loads(subprocess.check_output(command, env=Runner(args.device, args.threads).environment()))
-    seconds = {"Smoothcut": report["benchmarks"][0]["real_time"] / 1e6, "PyTorch": best_seconds(args.device, inverse_distances)}
+    seconds = {
+        "Smoothcut": report["benchmarks"][0]["real_time"] / 1e6,
+        "PyTorch": best_seconds(args.device, inverse_distances),
+    }
     if args.compile:
         seconds["PyTorch, compiled"] = best_seconds(args.device, torch.compile(inverse_distances, dynamic=True))
     print_header(["Version", "ms", "Against ours"])

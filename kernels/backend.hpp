@@ -25,7 +25,7 @@ struct BackendTraits {
   int32_t stage_orders = 0;   ///< The best length for a stage of the sensor.
   double gemm_advantage = 0;  ///< How many dense multiply-adds cost as much as one sparse one.
   int64_t working_set = 0;    ///< The bytes that a sliced or tiled pass should touch at a time.
-  int64_t panel_rows = 0;  ///< The best shape for a panel of pairs.
+  int64_t panel_rows = 0;     ///< The best shape for a panel of pairs.
   int64_t panel_cols = 0;
 };
 
@@ -72,10 +72,10 @@ using Product = ProductOf<float>;
 /// offset - x . centre, the lowest on ties, and points that change cluster are moved between the sums.
 struct Assignment {
   ConstMatrix points;
-  ConstMatrix centres;   ///< One layer of k for each restart.
-  const float* offsets;  ///< One for each centre.
-  const int32_t* live;   ///< Restarts with a zero here are left alone.
-  float scale;           ///< A power of two that takes no coordinate beyond 2^14.
+  ConstMatrix centres;       ///< One layer of k for each restart.
+  const float* offsets;      ///< One for each centre.
+  const int32_t* live;       ///< Restarts with a zero here are left alone.
+  float scale;               ///< A power of two that takes no coordinate beyond 2^14.
   MatrixOf<int32_t> labels;  ///< Restarts x points; -1 for a point that is in no sum yet.
   Matrix gaps;               ///< Out: restarts x points.
   MatrixOf<int64_t> sums;    ///< For each centre, the sums of ops::fixed_point(scale x), then the count.

@@ -8,7 +8,9 @@ namespace {
 // Rows that travel between host and device are repacked in pieces of about this many floats.
 constexpr int64_t kTransferFloats = int64_t{1} << 22;
 
-int64_t rows_per_transfer(ConstMatrix matrix) { return std::max<int64_t>(1, kTransferFloats / std::max<int64_t>(1, matrix.cols)); }
+int64_t rows_per_transfer(ConstMatrix matrix) {
+  return std::max<int64_t>(1, kTransferFloats / std::max<int64_t>(1, matrix.cols));
+}
 
 Matrix packed(const Buffer<float>& buffer, int64_t rows, int64_t cols) { return {buffer.data(), rows, cols, cols}; }
 
@@ -84,7 +86,8 @@ CsrBuffer::CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> of
             .segments = segments_.data(),
             .segment_count = segments_.size(),
             .hub_length = hub_length(indices_.size())} {
-  for (size_t row = 1; row < offsets.size(); ++row) view_.longest_row = std::max(view_.longest_row, offsets[row] - offsets[row - 1]);
+  for (size_t row = 1; row < offsets.size(); ++row)
+    view_.longest_row = std::max(view_.longest_row, offsets[row] - offsets[row - 1]);
 }
 
 }  // namespace smoothcut

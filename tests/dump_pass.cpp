@@ -18,7 +18,8 @@ void dump(const char* graph_file, const char* device_name, const char* out) {
   Backend& backend = device.backend();
   InputCounts counts;
   const Monitor monitor;
-  const CsrBuffer filter = upload(backend, low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts), EdgeWeights::stored, SelfLoops::keep));
+  const CsrBuffer filter = upload(backend, low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts),
+                                                           EdgeWeights::stored, SelfLoops::keep));
   const Features features(backend, data.features);
   const auto orders = projected_orders({backend, monitor, filter.view(), features}, options.max_order);
 

@@ -20,12 +20,18 @@ Preparation preparation(const Options& options) {
 // The input on the device, shared by all runs.
 class Inputs {
  public:
-  Inputs(Backend& backend, const Monitor& monitor, const SparseView& adjacency, const FeatureView& features, const Options& options, InputCounts& counts)
-      : backend_(backend), monitor_(monitor), raw_features_(features), options_(options),
-        graph_(undirected(adjacency, options.symmetrize, counts)), own_(load(preparation(options), counts)) {}
+  Inputs(Backend& backend, const Monitor& monitor, const SparseView& adjacency, const FeatureView& features,
+         const Options& options, InputCounts& counts)
+      : backend_(backend),
+        monitor_(monitor),
+        raw_features_(features),
+        options_(options),
+        graph_(undirected(adjacency, options.symmetrize, counts)),
+        own_(load(preparation(options), counts)) {}
 
   Problem problem(uint64_t seed) {
-    return {backend_, monitor_, graph_, own_.features, options_, seed, [this]() -> const Evidence& { return evidence(); }};
+    return {
+        backend_, monitor_, graph_, own_.features, options_, seed, [this]() -> const Evidence& { return evidence(); }};
   }
   double unit() const { return own_.unit; }
 
@@ -52,8 +58,10 @@ class Inputs {
     InputCounts ignored;
     if (preparation(options_) != Preparation::full) full_ = std::make_unique<Loaded>(load(Preparation::full, ignored));
     const Loaded& loaded = full_ ? *full_ : own_;
-    const int most = options_.clusters == kChooseClusters ? std::get<Auto>(options_.method).max_clusters : options_.clusters;
-    evidence_ = std::make_unique<Evidence>(backend_, monitor_, graph_, options_.weights, loaded.features, loaded.statistics, most);
+    const int most =
+        options_.clusters == kChooseClusters ? std::get<Auto>(options_.method).max_clusters : options_.clusters;
+    evidence_ = std::make_unique<Evidence>(backend_, monitor_, graph_, options_.weights, loaded.features,
+                                           loaded.statistics, most);
     return *evidence_;
   }
 
@@ -73,12 +81,14 @@ void validate(const SparseView& adjacency, const FeatureView& features, const Op
   validate(options);
   validate(adjacency, features);
   const auto* automatic = std::get_if<Auto>(&options.method);
-  const int clusters = automatic != nullptr && options.clusters == kChooseClusters ? automatic->min_clusters : options.clusters;
+  const int clusters =
+      automatic != nullptr && options.clusters == kChooseClusters ? automatic->min_clusters : options.clusters;
   if (clusters < 2 || clusters > adjacency.rows) {
     refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, adjacency.rows);
   }
   if (cols_of(features) == 0 && automatic == nullptr && !std::holds_alternative<SpectralGraph>(options.method)) {
-    refuse("the graph has no features, which {} needs; auto and spectral-graph can do without", name_of(options.method));
+    refuse("the graph has no features, which {} needs; auto and spectral-graph can do without",
+           name_of(options.method));
   }
 }
 
@@ -106,7 +116,7 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
             .losses = std::move(found.losses),
             .seconds_per_epoch = found.seconds_per_epoch,
             .chosen = std::move(found.chosen),
- .diagnosis = std::move(found.diagnosis)};
+            .diagnosis = std::move(found.diagnosis)};
     run.sizes = cluster_sizes(run.clusters);
     run.modularity = modularity(problem.graph, run.clusters);
     if (options.runs > 1) run.merit = problem.merit(run.clusters);

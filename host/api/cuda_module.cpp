@@ -26,12 +26,15 @@ fs::path own_folder() {
 const gpu::Module& load_cuda_module() {
   if (!SMOOTHCUT_HAS_CUDA) throw DeviceError("this build has no GPU support, because no CUDA toolkit was found");
   // Looking for the driver first spares a machine without one the cost of loading cuBLAS.
-  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) throw DeviceError("no NVIDIA driver is installed (libcuda.so.1 was not found)");
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr)
+    throw DeviceError("no NVIDIA driver is installed (libcuda.so.1 was not found)");
 
   const fs::path beside = own_folder() / gpu::kModuleFile;
   void* library = dlopen(fs::exists(beside) ? beside.c_str() : gpu::kModuleFile, RTLD_NOW);
   void* entry = library != nullptr ? dlsym(library, gpu::kModuleSymbol) : nullptr;
-  if (entry == nullptr) throw DeviceError(fmt::format("the CUDA back end could not be loaded: {}", dlerror()));  // NOLINT(concurrency-mt-unsafe)
+  if (entry == nullptr)
+    throw DeviceError(
+        fmt::format("the CUDA back end could not be loaded: {}", dlerror()));  // NOLINT(concurrency-mt-unsafe)
   const gpu::Module& module = *reinterpret_cast<decltype(&smoothcut_cuda_module)>(entry)();
   if (std::string_view(module.version) != SMOOTHCUT_VERSION) {
     throw DeviceError(fmt::format("{} is of version {}, not {}", gpu::kModuleFile, module.version, SMOOTHCUT_VERSION));

@@ -11,7 +11,11 @@ namespace {
 constexpr int kMostThreads = 1024;
 
 DeviceInfo info_of(const BackendTraits& traits) {
-  return {.name = traits.name, .model = traits.model, .driver = traits.driver, .precision = traits.precision, .memory_bytes = traits.memory};
+  return {.name = traits.name,
+          .model = traits.model,
+          .driver = traits.driver,
+          .precision = traits.precision,
+          .memory_bytes = traits.memory};
 }
 
 std::vector<DeviceInfo> list_gpus() {
@@ -43,7 +47,8 @@ std::unique_ptr<Backend> open_backend(const DeviceOptions& options) {
   try {
     const gpu::Module& module = load_cuda_module();
     const int count = module.device_count();
-    if (ordinal < 0 || ordinal >= count) throw DeviceError(fmt::format("CUDA sees {} GPU{}", count, count == 1 ? "" : "s"));
+    if (ordinal < 0 || ordinal >= count)
+      throw DeviceError(fmt::format("CUDA sees {} GPU{}", count, count == 1 ? "" : "s"));
     return module.open(ordinal, options.memory_limit);
   } catch (const DeviceError& error) {
     refuse("the device {} cannot be used: {}", options.name, error.what());
@@ -63,10 +68,11 @@ double estimated_work(const SparseView& adjacency, const FeatureView& features, 
   };
   return options.runs *
          std::visit(Overloaded{[&](const Auto&) { return 3e6 * nodes + 2e4 * gathers; },
- [&](const Nasgc& method) { return with_sensor(method, nodes); },
+                               [&](const Nasgc& method) { return with_sensor(method, nodes); },
                                [&](const Asgc& method) { return with_sensor(method, 1); },
                                [&](const Agc& method) {
-                                 return method.order ? *method.order * gathers * width + partition : 20 * (gathers * width + partition);
+                                 return method.order ? *method.order * gathers * width + partition
+                                                     : 20 * (gathers * width + partition);
                                },
                                [&](const auto&) { return partition + 100 * gathers * options.clusters; }},
                     options.method);
@@ -83,7 +89,8 @@ std::vector<DeviceInfo> list_devices() {
 DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options) {
   // What a few cores do in the time that CUDA takes to start.
   constexpr double kWorthStarting = 5e10;
-  if (estimated_work(adjacency, features, options) < kWorthStarting) return {"cpu", "the job is too small to repay starting a GPU"};
+  if (estimated_work(adjacency, features, options) < kWorthStarting)
+    return {"cpu", "the job is too small to repay starting a GPU"};
   const std::vector<DeviceInfo> gpus = list_gpus();
   for (const DeviceInfo& gpu : gpus) {
     if (gpu.problem.empty()) return {gpu.name, "the job is large enough for a GPU"};

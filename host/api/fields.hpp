@@ -39,15 +39,20 @@ Value number_value(T number) {
 /// A number from `low` to `high`.
 template <class T>
 Field number(std::string name, T& field, std::type_identity_t<T> low, std::type_identity_t<T> high, std::string help) {
-  return {std::move(name), fmt::format("{}..{}", low, high), std::move(help),
+  return {std::move(name),
+          fmt::format("{}..{}", low, high),
+          std::move(help),
           [&field] { return number_value(field); },
           [&field](std::string_view text) { return parse_number(text, field); },
           [&field, low, high] { return field >= low && field <= high; }};
 }
 
 template <class T>
-Field number(std::string name, std::optional<T>& field, std::type_identity_t<T> low, std::type_identity_t<T> high, std::string help) {
-  return {std::move(name), fmt::format("{}..{}", low, high), std::move(help),
+Field number(std::string name, std::optional<T>& field, std::type_identity_t<T> low, std::type_identity_t<T> high,
+             std::string help) {
+  return {std::move(name),
+          fmt::format("{}..{}", low, high),
+          std::move(help),
           [&field] { return field ? number_value(*field) : Value{}; },
           [&field](std::string_view text) { return parse_number(text, field.emplace()); },
           [&field, low, high] { return !field || (*field >= low && *field <= high); }};
@@ -56,7 +61,9 @@ Field number(std::string name, std::optional<T>& field, std::type_identity_t<T> 
 /// An enumeration or a bool, with a word for each of its values in order.
 template <class T>
 Field choice(std::string name, T& field, const std::vector<std::string_view>& words, std::string help) {
-  return {std::move(name), fmt::format("{}", fmt::join(words, "|")), std::move(help),
+  return {std::move(name),
+          fmt::format("{}", fmt::join(words, "|")),
+          std::move(help),
           [&field, words] {
             const auto index = static_cast<size_t>(field);
             return index < words.size() ? Value(std::string(words[index])) : number_value(index);

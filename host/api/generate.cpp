@@ -29,9 +29,11 @@ void check(const GeneratorOptions& o) {
 // Clusters are runs of places, each with its hubs first; a node's id is its place, shuffled.
 class Layout {
  public:
-  explicit Layout(const GeneratorOptions& o) : power_((o.degree_exponent - 1) / (o.degree_exponent - 2)), ids_(o.nodes) {
+  explicit Layout(const GeneratorOptions& o)
+      : power_((o.degree_exponent - 1) / (o.degree_exponent - 2)), ids_(o.nodes) {
     std::vector<double> totals{0};
-    for (int c = 0; c < o.clusters; ++c) totals.push_back(totals.back() + std::pow(o.size_ratio, -c / std::max(1.0, o.clusters - 1.0)));
+    for (int c = 0; c < o.clusters; ++c)
+      totals.push_back(totals.back() + std::pow(o.size_ratio, -c / std::max(1.0, o.clusters - 1.0)));
     for (int c = 0; c <= o.clusters; ++c) {
       starts_.push_back(c + std::llround(totals[c] / totals.back() * static_cast<double>(o.nodes - o.clusters)));
     }
@@ -42,7 +44,9 @@ class Layout {
 
   int64_t nodes() const { return std::ssize(ids_); }
   int32_t id(int64_t place) const { return ids_[place]; }
-  int32_t cluster_at(int64_t place) const { return static_cast<int32_t>(std::ranges::upper_bound(starts_, place) - starts_.begin() - 1); }
+  int32_t cluster_at(int64_t place) const {
+    return static_cast<int32_t>(std::ranges::upper_bound(starts_, place) - starts_.begin() - 1);
+  }
 
   double pairs_inside() const {
     double pairs = 0;
@@ -97,8 +101,11 @@ SparseMatrix planted_graph(const GeneratorOptions& o, const Layout& layout) {
   const int64_t count = o.edges.value_or(5 * o.nodes);
   const int64_t inside = o.clusters == 1 ? count : std::llround(o.inside * static_cast<double>(count));
   const double all_pairs = static_cast<double>(o.nodes) * static_cast<double>(o.nodes - 1) / 2;
-  if (static_cast<double>(inside) > layout.pairs_inside() / 2 || static_cast<double>(count - inside) > (all_pairs - layout.pairs_inside()) / 2) {
-    refuse("{} edges are too many for {} nodes: at most half the pairs inside clusters, and between them, can be linked", count, o.nodes);
+  if (static_cast<double>(inside) > layout.pairs_inside() / 2 ||
+      static_cast<double>(count - inside) > (all_pairs - layout.pairs_inside()) / 2) {
+    refuse(
+        "{} edges are too many for {} nodes: at most half the pairs inside clusters, and between them, can be linked",
+        count, o.nodes);
   }
   const Random random(o.seed, Purpose::planted_edges);
   std::vector<int64_t> edges = draw_edges(layout, inside, true, random.fork(0));
@@ -106,7 +113,8 @@ SparseMatrix planted_graph(const GeneratorOptions& o, const Layout& layout) {
   const auto middle = edges.insert(edges.end(), between.begin(), between.end());
   std::inplace_merge(edges.begin(), middle, edges.end());
 
-  SparseMatrix graph{.cols = o.nodes, .offsets = std::vector<int64_t>(o.nodes + 1), .values = std::vector<float>(count, 1)};
+  SparseMatrix graph{
+      .cols = o.nodes, .offsets = std::vector<int64_t>(o.nodes + 1), .values = std::vector<float>(count, 1)};
   graph.indices.reserve(count);
   for (const int64_t edge : edges) {
     ++graph.offsets[edge / o.nodes + 1];
@@ -120,13 +128,15 @@ DenseMatrix dense_features(const GeneratorOptions& o, std::span<const int32_t> l
   const Random means(o.seed, Purpose::planted_means);
   const Random noise(o.seed, Purpose::planted_features);
   std::vector<float> centres(int64_t{o.clusters} * o.features);
-  for (int64_t i = 0; i < std::ssize(centres); ++i) centres[i] = means.normal(i) / std::sqrt(static_cast<float>(o.features));
+  for (int64_t i = 0; i < std::ssize(centres); ++i)
+    centres[i] = means.normal(i) / std::sqrt(static_cast<float>(o.features));
   DenseMatrix features{o.nodes, o.features, std::vector<float>(o.nodes * o.features)};
 #pragma omp parallel for if (std::ssize(features.values) > kParallelItems)
   for (int64_t node = 0; node < o.nodes; ++node) {
     for (int64_t j = 0; j < o.features; ++j) {
       const int64_t at = node * o.features + j;
-      features.values[at] = centres[int64_t{labels[node]} * o.features + j] + static_cast<float>(o.noise) * noise.normal(at);
+      features.values[at] =
+          centres[int64_t{labels[node]} * o.features + j] + static_cast<float>(o.noise) * noise.normal(at);
     }
   }
   return features;
@@ -141,7 +151,8 @@ SparseMatrix word_features(const GeneratorOptions& o, std::span<const int32_t> l
     for (int64_t i = 0; i < o.words; ++i) {
       const int64_t at = 2 * (node * o.words + i);
       const bool own = random.fraction(at) * (1 + o.noise) < 1;
-      words[i] = own ? random.below(o.features / o.clusters, at + 1) * o.clusters + labels[node] : random.below(o.features, at + 1);
+      words[i] = own ? random.below(o.features / o.clusters, at + 1) * o.clusters + labels[node]
+                     : random.below(o.features, at + 1);
     }
     std::ranges::sort(words);
     for (int64_t i = 0; i < o.words; ++i) {

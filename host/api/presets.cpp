@@ -53,13 +53,12 @@ Presets sensor_presets() {
 }
 
 Presets presets_of(const Method& method) {
-  return std::visit(Overloaded{[](const Nasgc&) { return sensor_presets<Nasgc>(); },
-                               [](const Asgc&) { return sensor_presets<Asgc>(); },
-                               [](const Agc&) {
-                                 return Presets{{"cora", Agc{}}, {"citeseer", Agc{}}, {"wiki", Agc{}}, {"pubmed", Agc{}}};
-                               },
-                               [](const auto&) { return Presets{}; }},
-                    method);
+  return std::visit(
+      Overloaded{
+          [](const Nasgc&) { return sensor_presets<Nasgc>(); }, [](const Asgc&) { return sensor_presets<Asgc>(); },
+          [](const Agc&) { return Presets{{"cora", Agc{}}, {"citeseer", Agc{}}, {"wiki", Agc{}}, {"pubmed", Agc{}}}; },
+          [](const auto&) { return Presets{}; }},
+      method);
 }
 
 }  // namespace
@@ -70,7 +69,8 @@ std::string_view name_of(const Method& method) { return kMethodNames.at(method.i
 
 Options make_options(std::string_view method, std::string_view preset) {
   const auto* name = std::ranges::find(kMethodNames, method);
-  if (name == kMethodNames.end()) refuse("there is no method '{}'; choose from {}", method, fmt::join(kMethodNames, ", "));
+  if (name == kMethodNames.end())
+    refuse("there is no method '{}'; choose from {}", method, fmt::join(kMethodNames, ", "));
   Options options{.method = method_at(name - kMethodNames.begin())};
   if (preset.empty()) return options;
 
@@ -79,7 +79,10 @@ Options make_options(std::string_view method, std::string_view preset) {
     known.push_back(data_set);
     if (data_set != preset) continue;
     // The published figures come from the files as they are stored.
-    return {.method = settings, .prepare = Preparation::none, .weights = EdgeWeights::stored, .self_loops = SelfLoops::keep};
+    return {.method = settings,
+            .prepare = Preparation::none,
+            .weights = EdgeWeights::stored,
+            .self_loops = SelfLoops::keep};
   }
   if (known.empty()) refuse("{} has no presets", method);
   refuse("{} has no preset '{}'; choose from {}", method, preset, fmt::join(known, ", "));

@@ -15,12 +15,15 @@ constexpr int kMostEpochs = 1'000'000;
 constexpr int kMostNodes = std::numeric_limits<int>::max();
 
 Field balance_field(SensorOptions& o) {
-  return {"balance", "1e-06..1000000|search",
-          "Set lambda_sep so that the two terms start as 1:BALANCE, or search 1:3 to 1:50 without labels; 1 if neither is given",
+  return {"balance",
+          "1e-06..1000000|search",
+          "Set lambda_sep so that the two terms start as 1:BALANCE, or search 1:3 to 1:50 without labels; 1 if neither "
+          "is given",
           [&o] {
-            return std::visit(Overloaded{[](std::monostate) { return Value{}; }, [](double balance) { return Value(balance); },
-                                         [](BalanceSearch) { return Value("search"); }},
-                              o.balance);
+            return std::visit(
+                Overloaded{[](std::monostate) { return Value{}; }, [](double balance) { return Value(balance); },
+                           [](BalanceSearch) { return Value("search"); }},
+                o.balance);
           },
           [&o](std::string_view text) {
             if (text != "search") return parse_number(text, o.balance.emplace<double>());
@@ -38,7 +41,8 @@ Fields fields_of(SensorOptions& o) {
       choice("cell", o.cell, {"gru", "rnn"}, "The sensor's recurrent cell"),
       number("hidden", o.hidden, 1, kMaxHidden, "The cell's hidden units"),
       number("max_order", o.max_order, 1, kMaxOrder, "The most propagation steps"),
-      number("halt_bias", o.halt_bias, -20, 20, "Where the halting unit's bias starts; lower smooths more. By default it is calibrated"),
+      number("halt_bias", o.halt_bias, -20, 20,
+             "Where the halting unit's bias starts; lower smooths more. By default it is calibrated"),
       number("head_scale", o.head_scale, 0, 100, "The halting unit's initial weights, as a share of their usual size"),
       number("rate", o.rate, 0, 1000, "Adam's learning rate"),
       number("rate_decay", o.rate_decay, 0, 1, "The rate's factor for each epoch after decay_after"),
@@ -54,10 +58,14 @@ Fields fields_of(SensorOptions& o) {
              "Stop when the mean loss of 30 epochs changes by under stop_threshold of itself, or (paper) when the last "
              "five losses deviate by under stop_threshold"),
       number("stop_threshold", o.stop_threshold, 0, 1e30, "The stopping rule's threshold"),
-      choice("ordering", o.ordering, {"auto", "projected", "cached"}, "Propagate projected features, or multiply cached orders"),
-      number("sample", o.sample, 2, kMostNodes, "Train on this many nodes; by default, on a sample only if the graph is large"),
-      number("pair_sample", o.pair_sample, 2, kMostNodes, "Above this many nodes, the Euclidean loss samples its pairs"),
-      choice("partition", o.partition, {"refined", "spectral"}, "The default method's cuts and refinement, or the paper's k-means on singular vectors"),
+      choice("ordering", o.ordering, {"auto", "projected", "cached"},
+             "Propagate projected features, or multiply cached orders"),
+      number("sample", o.sample, 2, kMostNodes,
+             "Train on this many nodes; by default, on a sample only if the graph is large"),
+      number("pair_sample", o.pair_sample, 2, kMostNodes,
+             "Above this many nodes, the Euclidean loss samples its pairs"),
+      choice("partition", o.partition, {"refined", "spectral"},
+             "The default method's cuts and refinement, or the paper's k-means on singular vectors"),
   };
 }
 
@@ -87,14 +95,17 @@ Fields fields_of(Options& o) {
       o.method);
   const bool automatic = std::holds_alternative<Auto>(o.method);
   const bool uses_features = !std::holds_alternative<SpectralGraph>(o.method);
-  const bool uses_edges = !std::holds_alternative<Kmeans>(o.method) && !std::holds_alternative<SpectralFeatures>(o.method);
-  fields.push_back(number("seed", o.seed, 0, std::numeric_limits<std::int64_t>::max() - 10'000, "The seed of the first run"));
+  const bool uses_edges =
+      !std::holds_alternative<Kmeans>(o.method) && !std::holds_alternative<SpectralFeatures>(o.method);
+  fields.push_back(
+      number("seed", o.seed, 0, std::numeric_limits<std::int64_t>::max() - 10'000, "The seed of the first run"));
   fields.push_back(number("runs", o.runs, 1, 10'000, "Run so many seeds, and keep the best without labels"));
   if (!automatic) fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
   fields.push_back(choice("symmetrize", o.symmetrize, {"max", "sum"}, "How an edge's two directions combine"));
   if (uses_features && !automatic) {
-    fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full"},
-                            "Keep the features, scale all by one factor, or also weigh columns (tf-idf or standardising)"));
+    fields.push_back(
+        choice("prepare", o.prepare, {"auto", "none", "scale", "full"},
+               "Keep the features, scale all by one factor, or also weigh columns (tf-idf or standardising)"));
   }
   if (uses_edges) {
     fields.push_back(choice("weights", o.weights, {"relative", "stored", "log", "binary"},
@@ -112,7 +123,9 @@ SensorOptions* sensor_of(Options& options) {
 }
 
 std::string text_of(const Value& value) {
-  return std::visit(Overloaded{[](std::monostate) { return std::string(); }, [](const auto& v) { return fmt::format("{}", v); }}, value);
+  return std::visit(
+      Overloaded{[](std::monostate) { return std::string(); }, [](const auto& v) { return fmt::format("{}", v); }},
+      value);
 }
 
 }  // namespace
@@ -134,7 +147,8 @@ void set(Options& options, std::string_view name, std::string_view text) {
   if (SensorOptions* sensor = sensor_of(changed)) {
     // A preset's lambda_sep belongs to the squared loss, and gives way to a balance.
     if (name == "balance" || (name == "loss" && sensor->loss == Loss::euclidean)) sensor->lambda_sep.reset();
-    if (name == "stop" && sensor->stop == StoppingRule::paper) sensor->stop_threshold = std::holds_alternative<Asgc>(changed.method) ? 0.1 : 0.001;
+    if (name == "stop" && sensor->stop == StoppingRule::paper)
+      sensor->stop_threshold = std::holds_alternative<Asgc>(changed.method) ? 0.1 : 0.001;
   }
   options = changed;
 }
@@ -153,7 +167,8 @@ void validate(const Options& options) {
   if (sensor == nullptr) return;
   if (sensor->lambda_sep && sensor->balance.index() != 0) refuse("lambda_sep and balance cannot both be set");
   if (sensor->sample && sensor->ordering == Ordering::projected) refuse("a sample needs the cached ordering");
-  if (sensor->sample && *sensor->sample < options.clusters) refuse("a sample of {} nodes is too small for {} clusters", *sensor->sample, options.clusters);
+  if (sensor->sample && *sensor->sample < options.clusters)
+    refuse("a sample of {} nodes is too small for {} clusters", *sensor->sample, options.clusters);
 }
 
 }  // namespace smoothcut

@@ -59,12 +59,15 @@ class Bench {
   // Training times its own epochs, so that its set-up is left out.
   StageThroughput epoch() const {
     const bool whole = signal_.nodes() <= 4 * kTrainingNodes;
-    const auto orders = whole ? projected_orders(signal_, options_.orders)
-                              : cached_orders(backend_, sample_orders(signal_, options_.orders, kTrainingNodes, 0), options_.orders);
+    const auto orders =
+        whole ? projected_orders(signal_, options_.orders)
+              : cached_orders(backend_, sample_orders(signal_, options_.orders, kTrainingNodes, 0), options_.orders);
     NodeSensor sensor(backend_, *orders, parameters_);
     std::vector<double> epochs;
     StageThroughput stage = time({"epoch", fmt::format("{} nodes, GRU of {}", orders->nodes(), sensor_.hidden)}, [&] {
-      epochs.push_back(train(backend_, *orders, sensor, parameters_, sensor_, {.clusters = options_.clusters, .restarts = 1}, signal_.monitor).seconds_per_epoch);
+      epochs.push_back(train(backend_, *orders, sensor, parameters_, sensor_,
+                             {.clusters = options_.clusters, .restarts = 1}, signal_.monitor)
+                           .seconds_per_epoch);
     });
     stage.seconds.assign(epochs.begin() + 1, epochs.end());
     std::ranges::sort(stage.seconds);
@@ -92,14 +95,17 @@ class Bench {
 
   StageThroughput svd() {
     const SvdPlan plan{.rank = options_.clusters, .max_iterations = kSvdIterations, .tolerance = -1};
-    return time({.name = "svd", .work = fmt::format("rank {}, {} iterations", plan.rank, kSvdIterations),
+    return time({.name = "svd",
+                 .work = fmt::format("rank {}, {} iterations", plan.rank, kSvdIterations),
                  .bytes = (2 * kSvdIterations + 1) * 4 * nodes_ * width_},
                 [&] { basis_ = truncated_svd(backend_, as_map(backend_, embedding_), plan, signal_.monitor).left; });
   }
 
   StageThroughput k_means() {
-    const KmeansPlan plan{.clusters = options_.clusters, .restarts = kRestarts, .max_iterations = kLloydIterations, .stop_early = false};
-    return time({.name = "kmeans", .work = fmt::format("{} restarts, {} iterations", kRestarts, kLloydIterations),
+    const KmeansPlan plan{
+        .clusters = options_.clusters, .restarts = kRestarts, .max_iterations = kLloydIterations, .stop_early = false};
+    return time({.name = "kmeans",
+                 .work = fmt::format("{} restarts, {} iterations", kRestarts, kLloydIterations),
                  .bytes = kLloydIterations * 4 * nodes_ * (static_cast<double>(basis_.view().cols) + 4 * kRestarts)},
                 [&] { labels_ = kmeans(backend_, copy_of(backend_, basis_), plan, signal_.monitor).labels; });
   }
@@ -109,10 +115,14 @@ class Bench {
     const ConstMatrix points = embedding_.view().row_range(0, count);
     const MatrixBuffer gradient(backend_, count, points.cols);
     const auto side = static_cast<double>(count);
-    return time({.name = "pairs", .work = fmt::format("Euclidean loss of {} nodes", count), .bytes = side * (8 * side + 16 * width_)}, [&] {
-      ops::Objective objective{.balance = 1};
-      pairwise_loss(backend_, points, std::span(labels_).first(count), count, {0, ops::Purpose::pair_sample}, objective, gradient, signal_.monitor);
-    });
+    return time({.name = "pairs",
+                 .work = fmt::format("Euclidean loss of {} nodes", count),
+                 .bytes = side * (8 * side + 16 * width_)},
+                [&] {
+                  ops::Objective objective{.balance = 1};
+                  pairwise_loss(backend_, points, std::span(labels_).first(count), count,
+                                {0, ops::Purpose::pair_sample}, objective, gradient, signal_.monitor);
+                });
   }
 
  private:
@@ -168,12 +178,13 @@ Throughput measure_throughput(Device& device, const SparseView& adjacency, const
   Backend& backend = device.backend();
 
   Throughput result;
-  const CsrBuffer filter =
-      upload(backend, low_pass_filter(undirected(adjacency, Symmetrize::max, result.input), EdgeWeights::relative, SelfLoops::drop));
+  const CsrBuffer filter = upload(backend, low_pass_filter(undirected(adjacency, Symmetrize::max, result.input),
+                                                           EdgeWeights::relative, SelfLoops::drop));
   const Features on_device(backend, prepare(features, Preparation::full, result.input).matrix);
   Bench bench({backend, monitor, filter.view(), on_device}, options);
   result.copy_bytes_per_second = bench.copy_rate();
-  result.stages = {bench.propagation(), bench.epoch(), bench.fused_sweep(), bench.svd(), bench.k_means(), bench.pairs()};
+  result.stages = {bench.propagation(), bench.epoch(),   bench.fused_sweep(),
+                   bench.svd(),         bench.k_means(), bench.pairs()};
   return result;
 }
 

@@ -59,7 +59,8 @@ SparseMatrix compressed(const DenseView& matrix) {
 DenseMatrix expanded(const SparseMatrix& matrix) {
   DenseMatrix out{matrix.rows(), matrix.cols, std::vector<float>(matrix.rows() * matrix.cols)};
   for (int64_t row = 0; row < out.rows; ++row) {
-    for (int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) out.values[row * out.cols + matrix.indices[e]] = matrix.values[e];
+    for (int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e)
+      out.values[row * out.cols + matrix.indices[e]] = matrix.values[e];
   }
   return out;
 }
@@ -117,7 +118,8 @@ void measure_columns(Matrix& matrix, FeatureStatistics& statistics) {
   });
   const auto rows = static_cast<double>(matrix.view().rows);
   for (int64_t col = 0; col < matrix.cols; ++col) {
-    statistics.variances[col] = std::max(0.0, statistics.variances[col] / rows - std::pow(statistics.sums[col] / rows, 2));
+    statistics.variances[col] =
+        std::max(0.0, statistics.variances[col] / rows - std::pow(statistics.sums[col] / rows, 2));
   }
 }
 
@@ -129,7 +131,9 @@ void weigh(SparseMatrix& matrix) {
   FeatureStatistics columns;
   measure_columns(matrix, columns);
   if (!words) {  // Centring would fill the matrix, and zero is its typical value already.
-    for_each_entry(matrix, [&](int64_t col, float& value) { value = columns.variances[col] > 0 ? clipped(value / std::sqrt(columns.variances[col])) : 0; });
+    for_each_entry(matrix, [&](int64_t col, float& value) {
+      value = columns.variances[col] > 0 ? clipped(value / std::sqrt(columns.variances[col])) : 0;
+    });
     return;
   }
   // A word's mean value where it occurs is its unit, or an earlier idf.

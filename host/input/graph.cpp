@@ -53,7 +53,8 @@ float bounded(double weight) { return static_cast<float>(std::min<double>(weight
 
 double mean_weight(const SparseMatrix& adjacency) {
   if (adjacency.values.empty()) return 1;
-  return std::accumulate(adjacency.values.begin(), adjacency.values.end(), 0.0) / static_cast<double>(adjacency.values.size());
+  return std::accumulate(adjacency.values.begin(), adjacency.values.end(), 0.0) /
+         static_cast<double>(adjacency.values.size());
 }
 
 // Outside `stored`, weights have no unit: next to the identity in A + I, a typical edge weighs about 1.
@@ -79,7 +80,8 @@ Graph undirected(const SparseView& adjacency, Symmetrize symmetrize, InputCounts
   const bool weighted = std::ranges::any_of(adjacency.values, [](float weight) { return weight != 0 && weight != 1; });
   HalfEdges edges = both_directions(adjacency);
 
-  Graph graph{.adjacency = {.cols = nodes, .offsets = std::vector<int64_t>(nodes + 1)}, .loops = std::vector<float>(nodes)};
+  Graph graph{.adjacency = {.cols = nodes, .offsets = std::vector<int64_t>(nodes + 1)},
+              .loops = std::vector<float>(nodes)};
   std::vector<int64_t>& offsets = graph.adjacency.offsets;
   int64_t repeats = 0;
 #pragma omp parallel for schedule(dynamic, 256) reduction(+ : repeats) if (parallel)
@@ -131,7 +133,9 @@ SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops 
   const int64_t nodes = graph.nodes();
   const bool parallel = std::ssize(adjacency.indices) > kParallelItems;
   const auto weight = weight_rule(adjacency, weights);
-  const auto loop = [&](int64_t node) { return shape.loop + (self_loops == SelfLoops::keep ? weight(graph.loops[node]) : 0); };
+  const auto loop = [&](int64_t node) {
+    return shape.loop + (self_loops == SelfLoops::keep ? weight(graph.loops[node]) : 0);
+  };
 
   std::vector<double> scales(nodes);
 #pragma omp parallel for schedule(dynamic, 1024) if (parallel)
@@ -140,7 +144,8 @@ SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops 
     for (int64_t e = adjacency.offsets[row]; e < adjacency.offsets[row + 1]; ++e) degree += weight(adjacency.values[e]);
     scales[row] = degree;
   }
-  const double extra = shape.regularisation * std::accumulate(scales.begin(), scales.end(), 0.0) / static_cast<double>(nodes);
+  const double extra =
+      shape.regularisation * std::accumulate(scales.begin(), scales.end(), 0.0) / static_cast<double>(nodes);
   for (double& scale : scales) scale = scale + extra > 0 ? 1 / std::sqrt(scale + extra) : 0;
 
   // The diagonal entry comes first in each row.
@@ -153,7 +158,8 @@ SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops 
     filter.values[at++] = static_cast<float>(1 - shape.mixing + shape.mixing * loop(row) * scales[row] * scales[row]);
     for (int64_t e = adjacency.offsets[row]; e < adjacency.offsets[row + 1]; ++e, ++at) {
       filter.indices[at] = adjacency.indices[e];
-      filter.values[at] = static_cast<float>(shape.mixing * weight(adjacency.values[e]) * (scales[row] * scales[shape.random_walk ? row : adjacency.indices[e]]));
+      filter.values[at] = static_cast<float>(shape.mixing * weight(adjacency.values[e]) *
+                                             (scales[row] * scales[shape.random_walk ? row : adjacency.indices[e]]));
     }
     filter.offsets[row + 1] = at;
   }
@@ -183,8 +189,10 @@ SparseMatrix neighbour_features(const Graph& graph, EdgeWeights weights) {
   const std::vector<float> values = edge_weights(graph, weights);
   SparseMatrix features{.cols = graph.nodes()};
   for (int32_t row = 0; row < graph.nodes(); ++row) {
-    features.indices.insert(features.indices.end(), adjacency.indices.begin() + adjacency.offsets[row], adjacency.indices.begin() + adjacency.offsets[row + 1]);
-    features.values.insert(features.values.end(), values.begin() + adjacency.offsets[row], values.begin() + adjacency.offsets[row + 1]);
+    features.indices.insert(features.indices.end(), adjacency.indices.begin() + adjacency.offsets[row],
+                            adjacency.indices.begin() + adjacency.offsets[row + 1]);
+    features.values.insert(features.values.end(), values.begin() + adjacency.offsets[row],
+                           values.begin() + adjacency.offsets[row + 1]);
     features.indices.push_back(row);
     features.values.push_back(1);
     features.offsets.push_back(std::ssize(features.indices));

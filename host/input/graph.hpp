@@ -27,7 +27,8 @@ struct FilterShape {
   bool random_walk = false;  ///< D^-1 on the left in place of D^-1/2 on both sides; then it is not symmetric.
 };
 
-SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops self_loops, const FilterShape& shape = {});
+SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops self_loops,
+                             const FilterShape& shape = {});
 
 /// The adjacency's values under a rule for weights.
 std::vector<float> edge_weights(const Graph& graph, EdgeWeights weights);

@@ -81,7 +81,8 @@ T convert(Stored stored, const ByteSource& source) {
       fits = wide == std::trunc(wide) && std::abs(wide) < static_cast<double>(std::numeric_limits<T>::max());
     }
     if (!fits) {
-      refuse("{} holds {}, where a whole number up to {} is needed", source.name, static_cast<double>(stored), std::numeric_limits<T>::max());
+      refuse("{} holds {}, where a whole number up to {} is needed", source.name, static_cast<double>(stored),
+             std::numeric_limits<T>::max());
     }
   }
   return static_cast<T>(stored);
@@ -95,7 +96,8 @@ std::vector<T> read_values(const ByteSource& source, const Header& header) {
   bool overflows = false;
   for (const int64_t extent : header.shape) overflows = __builtin_mul_overflow(bytes, extent, &bytes) || overflows;
   if (overflows || bytes != header.data_bytes) {
-    refuse("{} has {} bytes of data, which does not match its shape ({})", source.name, header.data_bytes, fmt::join(header.shape, ", "));
+    refuse("{} has {} bytes of data, which does not match its shape ({})", source.name, header.data_bytes,
+           fmt::join(header.shape, ", "));
   }
   std::vector<T> values;
   values.reserve(bytes / kSize);
@@ -106,7 +108,8 @@ std::vector<T> read_values(const ByteSource& source, const Header& header) {
     source.read(raw);
     for (size_t at = 0; header.big_endian && at < raw.size(); at += kSize) std::ranges::reverse(raw.subspan(at, kSize));
     values.resize(values.size() + chunk.size());
-    std::ranges::transform(chunk, values.end() - std::ssize(chunk), [&](Stored stored) { return convert<T>(stored, source); });
+    std::ranges::transform(chunk, values.end() - std::ssize(chunk),
+                           [&](Stored stored) { return convert<T>(stored, source); });
   }
   return values;
 }
@@ -126,7 +129,9 @@ std::vector<T> read_any(const ByteSource& source, const Header& header) {
   if (type == "f4") return read_values<T, float>(source, header);
   if (type == "f8") return read_values<T, double>(source, header);
   refuse("{} holds {}, not real numbers", source.name,
-         type == "O" ? "pickled objects" : type.starts_with('U') || type.starts_with('S') ? "text" : "values of another kind");
+         type == "O"                                      ? "pickled objects"
+         : type.starts_with('U') || type.starts_with('S') ? "text"
+                                                          : "values of another kind");
 }
 
 }  // namespace
@@ -134,7 +139,8 @@ std::vector<T> read_any(const ByteSource& source, const Header& header) {
 template <class T>
 Array<T> read_npy(const ByteSource& source) {
   const Header header = read_header(source);
-  if (header.shape.size() > 2) refuse("{} has {} dimensions, and at most 2 can be used", source.name, header.shape.size());
+  if (header.shape.size() > 2)
+    refuse("{} has {} dimensions, and at most 2 can be used", source.name, header.shape.size());
   Array<T> array{header.shape, read_any<T>(source, header)};
   if (header.column_major && header.shape.size() == 2) {
     const std::vector<T> columns = array.values;
@@ -150,7 +156,8 @@ std::string npy_header(std::span<const int64_t> shape) {
                                  std::is_integral_v<T> ? 'i' : 'f', sizeof(T), fmt::join(shape, ", "));
   text.resize((text.size() + 11 + 63) / 64 * 64 - 11, ' ');  // The data starts on a multiple of 64 bytes.
   text += '\n';
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) + static_cast<char>(text.size() / 256) + text;
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size() % 256) +
+         static_cast<char>(text.size() / 256) + text;
 }
 
 template Array<float> read_npy(const ByteSource&);
@@ -162,7 +169,8 @@ template std::string npy_header<int64_t>(std::span<const int64_t>);
 
 void write_npy(std::ostream& out, const DenseView& matrix) {
   out << npy_header<float>(std::array{matrix.rows, matrix.cols});
-  out.write(reinterpret_cast<const char*>(matrix.values.data()), static_cast<std::streamsize>(matrix.values.size_bytes()));
+  out.write(reinterpret_cast<const char*>(matrix.values.data()),
+            static_cast<std::streamsize>(matrix.values.size_bytes()));
 }
 
 }  // namespace smoothcut

@@ -41,7 +41,8 @@ bool NpzReader::has(const std::string& name) const {
 ByteSource NpzReader::open(const std::string& name) const {
   constexpr uint64_t kBestDeflateRatio = 1032;
   zip_stat_t status{};
-  if (zip_stat(archive_.get(), (name + ".npy").c_str(), ZIP_FL_NOCASE, &status) != 0) refuse("it has no array {}", name);
+  if (zip_stat(archive_.get(), (name + ".npy").c_str(), ZIP_FL_NOCASE, &status) != 0)
+    refuse("it has no array {}", name);
   if (status.size / kBestDeflateRatio > static_cast<uint64_t>(file_bytes_)) {
     refuse("{} claims {} bytes, more than the file can hold", name, status.size);
   }
@@ -52,7 +53,8 @@ ByteSource NpzReader::open(const std::string& name) const {
   return {name, size, [file, name, left = size](std::span<char> bytes) mutable {
             left -= std::ssize(bytes);
             char beyond = 0;  // The checksum is only compared by a read at the end.
-            if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) || (left == 0 && zip_fread(file.get(), &beyond, 1) != 0)) {
+            if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
+                (left == 0 && zip_fread(file.get(), &beyond, 1) != 0)) {
               refuse("{} is damaged or cut off: {}", name, zip_file_strerror(file.get()));
             }
           }};

@@ -39,7 +39,8 @@ class NpzWriter {
   template <class T>
   void add(const std::string& name, const std::vector<T>& values, std::vector<std::int64_t> shape = {}) {
     if (shape.empty()) shape = {std::ssize(values)};
-    add_file(name, npy_header<T>(shape).append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)));
+    add_file(name,
+             npy_header<T>(shape).append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)));
   }
   void commit();
 

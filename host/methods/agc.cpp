@@ -13,7 +13,8 @@ double tightness(Backend& backend, ConstMatrix embedding, std::span<const int32_
   backend.propagate({upload(backend, averaging).view(), embedding, means});
   const std::vector<float> squares = squared_norms(backend, embedding).download();
   double total = 0;
-  for (size_t e = 0; e < averaging.indices.size(); ++e) total += double{averaging.values[e]} * squares[averaging.indices[e]];
+  for (size_t e = 0; e < averaging.indices.size(); ++e)
+    total += double{averaging.values[e]} * squares[averaging.indices[e]];
   for (const float square : squared_norms(backend, means).download()) total -= square;
   return 2 * total / static_cast<double>(averaging.rows());
 }

@@ -11,8 +11,9 @@ Fit fit(const Problem& problem, const Kmeans& options) {
 
 Fit fit(const Problem& problem, const SpectralFeatures& /*options*/) {
   problem.monitor.report("partitioning", 0, 1);
-  MatrixBuffer basis =
-      truncated_svd(problem.backend, as_map(problem.features), {.rank = problem.options.clusters, .seed = problem.seed}, problem.monitor).left;
+  MatrixBuffer basis = truncated_svd(problem.backend, as_map(problem.features),
+                                     {.rank = problem.options.clusters, .seed = problem.seed}, problem.monitor)
+                           .left;
   return {problem.partition(copy_of(problem.backend, basis)), std::move(basis), false};
 }
 
@@ -21,7 +22,8 @@ Fit fit(const Problem& problem, const SpectralFeatures& /*options*/) {
 Fit fit(const Problem& problem, const SpectralGraph& /*options*/) {
   problem.monitor.report("partitioning", 0, 1);
   MatrixBuffer basis = leading_eigenvectors(problem.backend, problem.filter({.loop = 0, .regularisation = 1}).view(),
-                                            {.rank = problem.options.clusters, .seed = problem.seed}, problem.monitor).left;
+                                            {.rank = problem.options.clusters, .seed = problem.seed}, problem.monitor)
+                           .left;
   normalise_rows(problem.backend, basis);
   return {problem.partition(copy_of(problem.backend, basis)), std::move(basis), false};
 }

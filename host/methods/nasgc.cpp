@@ -9,9 +9,12 @@ Fit fit(const Problem& problem, const Nasgc& options) {
     TrainedSensor trained;
     {
       NodeSensor sensor(problem.backend, orders, parameters);  // Its tape is freed before the sweep.
-      trained.training = train(problem.backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
+      trained.training =
+          train(problem.backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
     }
-    trained.result = sweep(signal, parameters, chosen.ordering == Ordering::automatic ? projecting_is_cheaper(signal) : chosen.ordering == Ordering::projected);
+    trained.result = sweep(signal, parameters,
+                           chosen.ordering == Ordering::automatic ? projecting_is_cheaper(signal)
+                                                                  : chosen.ordering == Ordering::projected);
     return trained;
   });
 }

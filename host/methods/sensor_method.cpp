@@ -40,7 +40,8 @@ TrainingPlan plan_training(const Signal& signal, const SensorOptions& options, i
     }
   }
   if (nodes < signal.nodes() || options.ordering == Ordering::cached) return {nodes, true};
-  return {nodes, options.ordering == Ordering::automatic && !projecting_is_cheaper(signal) && nodes * cached_node_bytes <= budget};
+  return {nodes, options.ordering == Ordering::automatic && !projecting_is_cheaper(signal) &&
+                     nodes * cached_node_bytes <= budget};
 }
 
 // The default method's choice of N mixes Y_0 ... Y_N, which smooths about as much as Y_1 ... Y_(N-1).
@@ -68,8 +69,10 @@ Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod
   const CsrBuffer filter = problem.filter();
   const Signal signal = problem.signal(filter);
   const TrainingPlan plan = plan_training(signal, options, problem.options.clusters);
-  const auto orders = plan.cached ? cached_orders(backend, sample_orders(signal, options.max_order, plan.nodes, problem.seed), options.max_order)
-                                  : projected_orders(signal, options.max_order);
+  const auto orders = plan.cached
+                          ? cached_orders(backend, sample_orders(signal, options.max_order, plan.nodes, problem.seed),
+                                          options.max_order)
+                          : projected_orders(signal, options.max_order);
 
   const auto fit_with = [&](const SensorOptions& chosen) {
     TrainedSensor sensor = method(signal, *orders, chosen);
@@ -80,9 +83,10 @@ Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod
                .seconds_per_epoch = sensor.training.seconds_per_epoch,
                .chosen = {{"lambda_sep", sensor.training.lambda_sep},
                           {"halt_bias", options.halt_bias.value_or(0)},
- {"ordering", plan.cached ? "cached" : "projected"},
+                          {"ordering", plan.cached ? "cached" : "projected"},
                           {"training_nodes", plan.nodes}}};
-    if (options.loss == Loss::euclidean) result.chosen.emplace_back("pairs_sampled", plan.nodes > options.pair_sample || plan.nodes < signal.nodes());
+    if (options.loss == Loss::euclidean)
+      result.chosen.emplace_back("pairs_sampled", plan.nodes > options.pair_sample || plan.nodes < signal.nodes());
     return result;
   };
   if (!std::holds_alternative<BalanceSearch>(options.balance)) return fit_with(options);

@@ -13,7 +13,8 @@ struct TrainedSensor {
 };
 
 /// Trains a sensor on `orders`, which may be a sample, and applies it to all of `signal`.
-using SensorMethod = std::function<TrainedSensor(const Signal& signal, const Orders& orders, const SensorOptions& options)>;
+using SensorMethod =
+    std::function<TrainedSensor(const Signal& signal, const Orders& orders, const SensorOptions& options)>;
 
 Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod& method);
 

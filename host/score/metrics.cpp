@@ -51,12 +51,15 @@ Metrics score(std::span<const int32_t> labels, std::span<const int32_t> clusters
   // The smaller side is matched into the larger. Of matchings with equal accuracy, the one with the best F1 wins.
   const int64_t class_count = std::ssize(classes.counts);
   const int64_t found_count = std::ssize(found.counts);
-  const auto cell_at = [&](int64_t row, int64_t col) { return class_count <= found_count ? std::pair(row, col) : std::pair(col, row); };
+  const auto cell_at = [&](int64_t row, int64_t col) {
+    return class_count <= found_count ? std::pair(row, col) : std::pair(col, row);
+  };
   const int64_t rows = std::min(class_count, found_count);
-  const std::vector<int64_t> matched = best_matching(rows, std::max(class_count, found_count), [&](int64_t row, int64_t col) {
-    const auto [c, f] = cell_at(row, col);
-    return overlap(c, f) + f1_of(c, f) / static_cast<double>(rows + 1);
-  });
+  const std::vector<int64_t> matched =
+      best_matching(rows, std::max(class_count, found_count), [&](int64_t row, int64_t col) {
+        const auto [c, f] = cell_at(row, col);
+        return overlap(c, f) + f1_of(c, f) / static_cast<double>(rows + 1);
+      });
   for (int64_t row = 0; row < rows; ++row) {
     const auto [c, f] = cell_at(row, matched[row]);
     metrics.acc += overlap(c, f);

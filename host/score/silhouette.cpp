@@ -8,7 +8,8 @@
 
 namespace smoothcut {
 
-Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters, const Monitor& monitor) {
+Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters,
+                      const Monitor& monitor) {
   constexpr int64_t kMostNodes = 4096;
   const int64_t count = std::min(embedding.rows, kMostNodes);
   const Buffer<int32_t> sample = sample_rows(backend, embedding.rows, count, {0, ops::Purpose::pair_sample});
@@ -25,7 +26,9 @@ Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const i
   const auto weights = Buffer<float>::zeros(backend, count);
   const std::vector<int32_t> one_group(count);
   const std::vector<float> totals = download(
-      backend, sum_pairs(backend, {points, members, weights.data(), one_group, Pairs::within_groups, ops::Distance{}}, monitor).sums);
+      backend,
+      sum_pairs(backend, {points, members, weights.data(), one_group, Pairs::within_groups, ops::Distance{}}, monitor)
+          .sums);
 
   double sum = 0;
   for (int64_t i = 0; i < count; ++i) {

@@ -12,6 +12,7 @@ struct Silhouette {
 
 /// The mean Euclidean silhouette, as scikit-learn defines it, among all nodes or an even sample of 4,096.
 /// Zero if there is only one cluster.
-Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters, const Monitor& monitor);
+Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters,
+                      const Monitor& monitor);
 
 }  // namespace smoothcut

@@ -23,7 +23,8 @@ double shared_structure(const Evidence& evidence, const Csr& matrix, double tota
   backend.propagate({matrix, white, around});
   const std::vector<float> table = download(backend, cluster_sums(backend, white, around));
   double statistic = 0;
-  for (int64_t j = 0; j < white.cols; ++j) statistic += std::pow(table[j * white.cols + j], 2) / std::max(2 * total_squares, kTiny);
+  for (int64_t j = 0; j < white.cols; ++j)
+    statistic += std::pow(table[j * white.cols + j], 2) / std::max(2 * total_squares, kTiny);
   const auto columns = static_cast<double>(white.cols);
   return statistic / (columns + 5 * std::sqrt(2 * columns));
 }
@@ -62,18 +63,22 @@ Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, uint64_t see
   CsrBuffer matrix;
   std::vector<float> squares;
   {
-    const SparseMatrix scaled = low_pass_filter(evidence.graph, evidence.weights, SelfLoops::drop, {.mixing = 1, .loop = 0, .regularisation = 1});
+    const SparseMatrix scaled = low_pass_filter(evidence.graph, evidence.weights, SelfLoops::drop,
+                                                {.mixing = 1, .loop = 0, .regularisation = 1});
     matrix = upload(backend, scaled);
     squares = row_sums(scaled.offsets, scaled.values, 2);
   }
   const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
-  Spectrum spectrum{reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, std::max(clusters, 2), seed, 8, evidence.monitor)};
+  Spectrum spectrum{reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, std::max(clusters, 2),
+                                   seed, 8, evidence.monitor)};
 
   // Does the second singular value leave the semicircle of a random graph with these degrees?
   const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
-  const double bulk = 2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
+  const double bulk =
+      2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
   const std::vector<float> second = download(backend, spectrum.embedding.view().col_range(1, 1));
-  spectrum.structure = {.edges = std::sqrt(std::inner_product(second.begin(), second.end(), second.begin(), 0.0)) / (kMargin * bulk)};
+  spectrum.structure = {.edges = std::sqrt(std::inner_product(second.begin(), second.end(), second.begin(), 0.0)) /
+                                 (kMargin * bulk)};
   if (!evidence.statistics.are_neighbours) {
     spectrum.structure.features = feature_structure(evidence);
     spectrum.structure.shared = shared_structure(evidence, matrix.view(), total);
@@ -96,11 +101,14 @@ std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<con
     std::vector<Marker>& best = found[c];
     for (int64_t feature = 0; feature < evidence.features.cols(); ++feature) {
       const double inside = sums[feature * k + c];
-      const double lead = inside / static_cast<double>(sizes[c]) - (statistics.sums[feature] - inside) / static_cast<double>(evidence.nodes() - sizes[c]);
-      if (lead > 0 && statistics.variances[feature] > 0) best.push_back({feature, lead / std::sqrt(statistics.variances[feature])});
+      const double lead = inside / static_cast<double>(sizes[c]) -
+                          (statistics.sums[feature] - inside) / static_cast<double>(evidence.nodes() - sizes[c]);
+      if (lead > 0 && statistics.variances[feature] > 0)
+        best.push_back({feature, lead / std::sqrt(statistics.variances[feature])});
     }
     const auto end = best.begin() + std::min(kMost, std::ssize(best));
-    std::ranges::partial_sort(best, end, {}, [](const Marker& marker) { return std::pair(-marker.lead, marker.feature); });
+    std::ranges::partial_sort(best, end, {},
+                              [](const Marker& marker) { return std::pair(-marker.lead, marker.feature); });
     best = {best.begin(), end};
   }
   return found;

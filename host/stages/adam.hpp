@@ -8,7 +8,8 @@ namespace smoothcut {
 
 class Adam {
  public:
-  Adam(Backend& backend, const Buffer<float>& parameters, const Buffer<float>& gradient, const ops::AdamSchedule& schedule)
+  Adam(Backend& backend, const Buffer<float>& parameters, const Buffer<float>& gradient,
+       const ops::AdamSchedule& schedule)
       : backend_(backend),
         parameters_(parameters),
         gradient_(gradient),
@@ -19,8 +20,8 @@ class Adam {
 
   void step() {
     backend_.reduce(1, gradient_.size(), ops::PlanAdamStep{gradient_.data(), schedule_, state_.data()});
-    backend_.for_each(gradient_.size(),
-                      ops::AdamUpdate{state_.data(), gradient_.data(), mean_.data(), variance_.data(), parameters_.data()});
+    backend_.for_each(gradient_.size(), ops::AdamUpdate{state_.data(), gradient_.data(), mean_.data(), variance_.data(),
+                                                        parameters_.data()});
   }
 
   /// Waits for the device.

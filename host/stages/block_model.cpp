@@ -71,7 +71,8 @@ class BlockModel {
       }
     }
     gap = std::max(gap, 0.0);
-    return static_cast<float>(2 * gap / std::max({scatter, 1e-3 * gap, kTiny}));  // The floor is for noiseless features.
+    return static_cast<float>(2 * gap /
+                              std::max({scatter, 1e-3 * gap, kTiny}));  // The floor is for noiseless features.
   }
 
   void fit_gaussian() {
@@ -80,7 +81,10 @@ class BlockModel {
     backend_.for_each(centres, ops::ShrinkCentres{sizes.data(), centres});
     const Buffer<float> squares = squared_norms(backend_, centres);
     backend_.multiply({.a = evidence_.white, .b = centres, .out = by_features_, .transpose_b = true});
-    backend_.for_each(by_features_, ops::GaussianLogits{{labels_.data(), sizes.data()}, evidence_.white_squares.data(), squares.data(), by_features_});
+    backend_.for_each(
+        by_features_,
+        ops::GaussianLogits{
+            {labels_.data(), sizes.data()}, evidence_.white_squares.data(), squares.data(), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
 
@@ -88,7 +92,8 @@ class BlockModel {
   void add_words(std::span<const int32_t> labels) {
     std::vector<double> text(k_);
     for (int64_t node = 0; node < nodes_; ++node) text[labels[node]] += evidence_.statistics.row_sums[node];
-    const auto prior = static_cast<float>(0.3 * std::accumulate(text.begin(), text.end(), 0.0) / static_cast<double>(k_));
+    const auto prior =
+        static_cast<float>(0.3 * std::accumulate(text.begin(), text.end(), 0.0) / static_cast<double>(k_));
     const Buffer<float> totals = per_cluster([&](int64_t c) { return text[c] + prior; });
     const Buffer<float> log_totals = per_cluster([&](int64_t c) { return std::log(text[c] + prior); });
 
@@ -98,9 +103,11 @@ class BlockModel {
     const MatrixBuffer sums(backend_, nodes_, 2 * k_);
     const Matrix logits = by_edges_;  // Not yet in use.
     words.multiply_transposed(members_, counts);
-    backend_.for_each(counts, ops::WordWeights{counts, evidence_.word_shares.data(), evidence_.typical_uses.data(), prior, weights});
+    backend_.for_each(
+        counts, ops::WordWeights{counts, evidence_.word_shares.data(), evidence_.typical_uses.data(), prior, weights});
     words.multiply(weights, sums);
-    backend_.for_each(logits, ops::BayesLogits{labels_.data(), sums, evidence_.lengths.data(), totals.data(), log_totals.data(), prior, logits});
+    backend_.for_each(logits, ops::BayesLogits{labels_.data(), sums, evidence_.lengths.data(), totals.data(),
+                                               log_totals.data(), prior, logits});
     backend_.for_each(logits, ops::AddScaled{logits, temper(logits), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
@@ -122,8 +129,9 @@ class BlockModel {
     const Buffer<float> chances = per_cluster([&](int64_t c) { return chance[c]; });
     const Buffer<float> squares = squared_norms(backend_, around_);
     const Buffer<double> sums(backend_, 2);
-    backend_.reduce(2, nodes_, ops::NeighbourAgreement{labels_.data(), squares.data(), evidence_.degrees.data(),
-                                                       evidence_.weight_squares.data(), chances.data(), sums.data()});
+    backend_.reduce(2, nodes_,
+                    ops::NeighbourAgreement{labels_.data(), squares.data(), evidence_.degrees.data(),
+                                            evidence_.weight_squares.data(), chances.data(), sums.data()});
     const std::vector<double> agreement = sums.download();
     dependence_ = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
   }
@@ -153,7 +161,8 @@ std::vector<int32_t> refine(const Evidence& evidence, std::span<const int32_t> l
   for (int round = 0; round < rounds; ++round) {
     const BlockModel model(evidence, current);
     if (round == 0) beliefs = copy_of(backend, model.members());
-    backend.for_each(evidence.nodes(), ops::UpdateBeliefs{round == 0 ? model.witnesses() : model.witnesses(beliefs), beliefs, moved.data()});
+    backend.for_each(evidence.nodes(), ops::UpdateBeliefs{round == 0 ? model.witnesses() : model.witnesses(beliefs),
+                                                          beliefs, moved.data()});
     backend.for_each(evidence.nodes(), ops::UpdateBeliefs{model.witnesses(beliefs), beliefs, moved.data()});
     std::vector<int32_t> next = moved.download();
     if (cluster_count(next) < model.clusters()) break;
@@ -171,7 +180,8 @@ Explanation explain(const Evidence& evidence, std::span<const int32_t> labels) {
 
   Explanation result{.log_probabilities = heard.download()};
   std::vector<double> totals(model.clusters());
-  for (int64_t node = 0; node < nodes; ++node) totals[compact[node]] += result.log_probabilities[node] + result.log_probabilities[nodes + node];
+  for (int64_t node = 0; node < nodes; ++node)
+    totals[compact[node]] += result.log_probabilities[node] + result.log_probabilities[nodes + node];
   for (int64_t c = 0; c < model.clusters(); ++c) {
     const double share = model.size(c) / static_cast<double>(nodes);
     const double surprise = -std::log(share);

@@ -8,10 +8,15 @@ class MultipliedProjection final : public Projection {
  public:
   MultipliedProjection(Backend& backend, ConstMatrix stack, int64_t nodes, int64_t cols, int32_t stage_orders,
                        Precision precision)
-      : Projection(backend, nodes, cols, stage_orders), backend_(backend), stack_(stack), nodes_(nodes), precision_(precision) {}
+      : Projection(backend, nodes, cols, stage_orders),
+        backend_(backend),
+        stack_(stack),
+        nodes_(nodes),
+        precision_(precision) {}
 
   ConstMatrix forward(ConstMatrix weights, const Stage& stage) override {
-    backend_.multiply({.a = rows(stage), .b = weights, .out = gradient(stage), .precision = precision_, .gate = stage.active});
+    backend_.multiply(
+        {.a = rows(stage), .b = weights, .out = gradient(stage), .precision = precision_, .gate = stage.active});
     return gradient(stage);
   }
 
@@ -19,12 +24,19 @@ class MultipliedProjection final : public Projection {
     const Matrix d = gradient(stage);
     if (stage.last() * nodes_ == stack_.rows) backend_.for_each(out, ops::FillMatrix{out, 0});
     if (orders != nullptr) backend_.for_each(d, ops::ZeroMaskedRows{d, nodes_, {orders, stage.first + 1}});
-    backend_.multiply({.a = rows(stage), .b = d, .out = out, .transpose_a = true, .accumulate = true,
-                       .precision = precision_, .gate = stage.active});
+    backend_.multiply({.a = rows(stage),
+                       .b = d,
+                       .out = out,
+                       .transpose_a = true,
+                       .accumulate = true,
+                       .precision = precision_,
+                       .gate = stage.active});
   }
 
  private:
-  ConstMatrix rows(const Stage& stage) const { return stack_.row_range((stage.first - 1) * nodes_, stage.orders * nodes_); }
+  ConstMatrix rows(const Stage& stage) const {
+    return stack_.row_range((stage.first - 1) * nodes_, stage.orders * nodes_);
+  }
 
   Backend& backend_;
   ConstMatrix stack_;
@@ -48,7 +60,8 @@ class CachedOrders final : public Orders {
   void overlaps(const int32_t* orders, ConstMatrix rows, Matrix out) const override {
     backend_.for_each(out, ops::FillMatrix{out, 0});
     for (int32_t t = 0; t < count(); ++t) {
-      backend_.reduce(nodes(), width(), ops::AddOverlaps{rows, stack_.view().layer(t, nodes()), {orders, t + 1}, out.col_range(t, 1)});
+      backend_.reduce(nodes(), width(),
+                      ops::AddOverlaps{rows, stack_.view().layer(t, nodes()), {orders, t + 1}, out.col_range(t, 1)});
     }
   }
 

@@ -36,7 +36,8 @@ void for_each_smoothing(const Evidence& evidence, const std::function<bool(int32
   MatrixBuffer next(evidence.backend, features.rows, features.cols);
   for (int32_t order = 1, shown = 2; order <= kDeepest; ++order) {
     evidence.monitor.poll();
-    evidence.backend.propagate({.matrix = evidence.walk.view(), .in = total, .out = next, .addend = features});  // Horner's rule.
+    evidence.backend.propagate(
+        {.matrix = evidence.walk.view(), .in = total, .out = next, .addend = features});  // Horner's rule.
     std::swap(total, next);
     if (order < shown) continue;
     if (!visit(order, total)) return;
@@ -59,11 +60,13 @@ Smoothing calibrate(const Evidence& evidence, Contest& contest, uint64_t seed) {
 
 double halt_bias_for(int32_t orders) { return -std::log(std::max(orders - 1.0, 0.5)); }
 
-ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most, uint64_t seed) {
+ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most,
+                                  uint64_t seed) {
   Backend& backend = evidence.backend;
   const MatrixBuffer points = principal_components(backend, embedding, evidence.statistics.are_words, most).scores;
   normalise_rows(backend, points);
-  const auto pieces = static_cast<int32_t>(std::max<int64_t>(fewest, std::min(2 * int64_t{most}, evidence.nodes() / 10)));
+  const auto pieces =
+      static_cast<int32_t>(std::max<int64_t>(fewest, std::min(2 * int64_t{most}, evidence.nodes() / 10)));
 
   struct Level {
     std::vector<int32_t> labels;

@@ -8,7 +8,8 @@ namespace smoothcut {
 /// the clusters comes before the merit.
 class Contest {
  public:
-  Contest(const Evidence& evidence, int32_t clusters, bool refines = true) : evidence_(evidence), clusters_(clusters), refines_(refines) {}
+  Contest(const Evidence& evidence, int32_t clusters, bool refines = true)
+      : evidence_(evidence), clusters_(clusters), refines_(refines) {}
 
   /// Both return whether the lead changed.
   bool enter(std::span<const int32_t> labels);
@@ -46,6 +47,7 @@ struct ClusterCount {
 };
 
 /// Cuts into twice the most clusters, joins them pair by pair, and returns the level that scores best.
-ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most, uint64_t seed);
+ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most,
+                                  uint64_t seed);
 
 }  // namespace smoothcut

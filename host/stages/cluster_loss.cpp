@@ -41,8 +41,9 @@ void ClusterLoss::evaluate_squared(const ops::Halting& halting) {
   backend_.for_each(1, ops::SquaredLoss{partition_.totals(), partition_.basis_squares(), partition_.clusters(),
                                         objective_.data(), occupied_.data()});
   backend_.for_each(orders_.count(), orders_.nodes(),
-                    ops::SquaredLossGradient{halting.orders, partition_.labels().data(), partition_.overlaps(), partition_.mean_dots(),
-                                             partition_.totals(), objective_.data(), occupied_.data(), weight_gradient_});
+                    ops::SquaredLossGradient{halting.orders, partition_.labels().data(), partition_.overlaps(),
+                                             partition_.mean_dots(), partition_.totals(), objective_.data(),
+                                             occupied_.data(), weight_gradient_});
 }
 
 void ClusterLoss::evaluate_euclidean(const ops::Halting& halting) {

@@ -9,7 +9,8 @@ namespace smoothcut {
 
 Eigensystem solve_symmetric(std::span<const float> matrix, std::int64_t side) {
   const Eigen::MatrixXd wide = Eigen::Map<const Eigen::MatrixXf>(matrix.data(), side, side).cast<double>();
-  if (!wide.allFinite()) throw DivergenceError("the embedding is not finite; the features may be too large for float32");
+  if (!wide.allFinite())
+    throw DivergenceError("the embedding is not finite; the features may be too large for float32");
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(wide);
   Eigensystem system{std::vector<double>(side), std::vector<double>(side * side)};
   for (std::int64_t j = 0; j < side; ++j) {

@@ -41,6 +41,7 @@ struct Evidence {
 };
 
 /// The rows' coordinates along their leading `rank` singular directions.
-MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, int64_t rank, uint64_t seed, int32_t iterations, const Monitor& monitor);
+MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, int64_t rank, uint64_t seed, int32_t iterations,
+                            const Monitor& monitor);
 
 }  // namespace smoothcut

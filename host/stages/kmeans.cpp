@@ -16,7 +16,8 @@ void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& pl
   MatrixBuffer sample;
   ConstMatrix points = all_points;
   if (count < all_points.rows) {
-    sample = gather_rows(backend, all_points, sample_rows(backend, all_points.rows, count, {plan.seed, ops::Purpose::seeding_sample}));
+    sample = gather_rows(backend, all_points,
+                         sample_rows(backend, all_points.rows, count, {plan.seed, ops::Purpose::seeding_sample}));
     points = sample;
   }
 
@@ -87,10 +88,19 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   while (iterations < plan.max_iterations) {
     monitor.poll();
     backend.reduce(all_centres, points.cols, ops::CentreOffsets{centres, seeds.data(), offsets.data()});
-    backend.assign({points, centres, offsets.data(), live.data(), scale, {labels.data(), restarts, n, n}, gaps, sums, moves.data()});
+    backend.assign({points,
+                    centres,
+                    offsets.data(),
+                    live.data(),
+                    scale,
+                    {labels.data(), restarts, n, n},
+                    gaps,
+                    sums,
+                    moves.data()});
     backend.reduce(restarts, n, ops::FindFarthest{squares.data(), gaps, farthest.data()});
-    backend.for_each(restarts, ops::ReviewRestart{sums, farthest.data(), plan.clusters, plan.stop_early ? static_cast<int32_t>(n / 10'000) : -1,
-                                                  moves.data(), live.data(), seeds.data()});
+    backend.for_each(restarts, ops::ReviewRestart{sums, farthest.data(), plan.clusters,
+                                                  plan.stop_early ? static_cast<int32_t>(n / 10'000) : -1, moves.data(),
+                                                  live.data(), seeds.data()});
     backend.for_each(centres, ops::MoveCentres{sums, scale, points, seeds.data(), centres});
     if (cosine) normalise_rows(backend, centres);
     if (++iterations % kIterationsPerLook == 0 && std::ranges::max(live.download()) == 0) break;
@@ -101,7 +111,8 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   const std::vector<double> inertia = inertia_buffer.download();
   const int64_t best = std::ranges::min_element(inertia) - inertia.begin();
 
-  KmeansResult result{labels.download(best * n, n), copy_of(backend, centres.view().layer(best, plan.clusters)), inertia[best], iterations};
+  KmeansResult result{labels.download(best * n, n), copy_of(backend, centres.view().layer(best, plan.clusters)),
+                      inertia[best], iterations};
   if (!cosine) backend.for_each(result.centres, ops::AddToRows{result.centres, mean.data(), 1});
   return result;
 }
@@ -111,15 +122,22 @@ std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const
   std::vector<int32_t> used(centres.rows, -1);
   for (const int32_t label : found.labels) used[label] = 0;
   const Buffer<float> offsets(backend, centres.rows);
-  backend.reduce(centres.rows, centres.cols, ops::CentreOffsets{centres, Buffer<int32_t>(backend, used).data(), offsets.data()});
+  backend.reduce(centres.rows, centres.cols,
+                 ops::CentreOffsets{centres, Buffer<int32_t>(backend, used).data(), offsets.data()});
 
   const Buffer<int32_t> labels(backend, points.rows);
   const Buffer<int32_t> live_and_moves(backend, std::vector{1, 0});
   const MatrixBuffer gaps(backend, 1, points.rows);
   const auto sums = Buffer<int64_t>::zeros(backend, centres.rows * (centres.cols + 1));
   backend.for_each(points.rows, ops::Fill<int32_t>{labels.data(), -1});
-  backend.assign({points, centres, offsets.data(), live_and_moves.data(), fixed_point_scale(squared_norms(backend, points)),
-                  {labels.data(), 1, points.rows, points.rows}, gaps, {sums.data(), centres.rows, centres.cols + 1, centres.cols + 1},
+  backend.assign({points,
+                  centres,
+                  offsets.data(),
+                  live_and_moves.data(),
+                  fixed_point_scale(squared_norms(backend, points)),
+                  {labels.data(), 1, points.rows, points.rows},
+                  gaps,
+                  {sums.data(), centres.rows, centres.cols + 1, centres.cols + 1},
                   live_and_moves.data() + 1});
   return labels.download();
 }

@@ -23,7 +23,7 @@ struct KmeansResult {
 
 /// Lloyd's iteration from greedy k-means++, with all restarts as one batch; the one with the least inertia wins.
 /// A restart ends when at most one point in 10,000 moves. An empty cluster takes the worst-served point.
-KmeansResult kmeans(Backend& backend, MatrixBuffer points, const KmeansPlan& plan, const Monitor& monitor);
+KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPlan& plan, const Monitor& monitor);
 
 /// Gives other points the nearest of the Euclidean centres that were found.
 std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found);

@@ -10,7 +10,9 @@ namespace {
 
 std::vector<PairPanel> cover(std::span<const int32_t> groups, Pairs pairs, int64_t most_rows, int64_t most_cols) {
   const int64_t count = std::ssize(groups);
-  const auto group_end = [&](int64_t point) { return std::ranges::upper_bound(groups, groups[point]) - groups.begin(); };
+  const auto group_end = [&](int64_t point) {
+    return std::ranges::upper_bound(groups, groups[point]) - groups.begin();
+  };
   std::vector<PairPanel> panels;
   for (int64_t row = 0; row < count;) {
     // A panel that ends with a group wastes least.
@@ -21,7 +23,8 @@ std::vector<PairPanel> cover(std::span<const int32_t> groups, Pairs pairs, int64
     }
     const int64_t begin = pairs == Pairs::within_groups ? row : group_end(row);
     const int64_t end = pairs == Pairs::within_groups ? group_end(row_end - 1) : count;
-    for (int64_t col = begin; col < end; col += most_cols) panels.push_back({row, row_end - row, col, std::min(most_cols, end - col)});
+    for (int64_t col = begin; col < end; col += most_cols)
+      panels.push_back({row, row_end - row, col, std::min(most_cols, end - col)});
     row = row_end;
   }
   return panels;
@@ -37,8 +40,14 @@ PairTotals sum_pairs(Backend& backend, const PairJob& job, const Monitor& monito
   const std::vector<PairPanel> panels = cover(job.groups, job.pairs, traits.panel_rows, cols);
   if (panels.empty()) return totals;
   const Buffer<int32_t> groups(backend, job.groups);
-  totals.value = backend.sum_pairs({job.points, job.carried, job.weights, {groups.data(), job.pairs == Pairs::within_groups},
-                                    job.function, totals.sums, panels, [&] { monitor.poll(); }});
+  totals.value = backend.sum_pairs({job.points,
+                                    job.carried,
+                                    job.weights,
+                                    {groups.data(), job.pairs == Pairs::within_groups},
+                                    job.function,
+                                    totals.sums,
+                                    panels,
+                                    [&] { monitor.poll(); }});
   return totals;
 }
 

@@ -24,9 +24,11 @@ Grouping group(std::span<const int32_t> labels, int64_t most_nodes, ops::Random 
     const int64_t size = std::ssize(nodes);
     if (size == 0) continue;
     // Every cluster counts the same in the loss, so small ones keep enough nodes to be measured well.
-    const int64_t share = std::max({int64_t{2}, most_nodes / 4 / std::ssize(members), size * most_nodes / std::ssize(labels)});
+    const int64_t share =
+        std::max({int64_t{2}, most_nodes / 4 / std::ssize(members), size * most_nodes / std::ssize(labels)});
     const int64_t kept = std::min(size, share);
-    for (int64_t i = 0; kept < size && i < kept; ++i) std::swap(nodes[i], nodes[i + random.below(size - i, std::ssize(grouping.nodes) + i)]);
+    for (int64_t i = 0; kept < size && i < kept; ++i)
+      std::swap(nodes[i], nodes[i + random.below(size - i, std::ssize(grouping.nodes) + i)]);
     grouping.nodes.insert(grouping.nodes.end(), nodes.begin(), nodes.begin() + kept);
     grouping.groups.resize(grouping.nodes.size(), static_cast<int32_t>(grouping.sizes.size()));
     grouping.sizes.push_back(kept);
@@ -42,7 +44,8 @@ struct Distances {
 // The sum over pairs of w_i w_j |x_i - x_j|, with weights that turn it into a sum of means.
 Distances sum_distances(Backend& backend, ConstMatrix embedding, const Grouping& grouping, const Buffer<int32_t>& nodes,
                         Pairs pairs, const Monitor& monitor) {
-  // Dot products tell distances best near the origin, so points are measured from their own group's mean if they can be.
+  // Dot products tell distances best near the origin, so points are measured from their own group's mean if they can
+  // be.
   const MatrixBuffer points = gather_rows(backend, embedding, nodes);
   if (pairs == Pairs::between_groups) centre_columns(backend, points);
   std::vector<float> weights;
@@ -57,8 +60,8 @@ Distances sum_distances(Backend& backend, ConstMatrix embedding, const Grouping&
   const Buffer<float> device_weights(backend, weights);
   const MatrixBuffer carried(backend, nodes.size(), embedding.cols + 1);
   backend.for_each(carried, ops::WeighPoints{points, device_weights.data(), carried});
-  const PairTotals totals =
-      sum_pairs(backend, {points, carried, device_weights.data(), grouping.groups, pairs, ops::DistanceSlope{}}, monitor);
+  const PairTotals totals = sum_pairs(
+      backend, {points, carried, device_weights.data(), grouping.groups, pairs, ops::DistanceSlope{}}, monitor);
   Distances distances{totals.value * length, MatrixBuffer(backend, nodes.size(), embedding.cols)};
   backend.for_each(points, ops::DistanceGradient{points, device_weights.data(), totals.sums, distances.gradient});
   return distances;

@@ -54,7 +54,8 @@ class PropagatedProjection final : public Projection {
 
 class ProjectedOrders final : public Orders {
  public:
-  ProjectedOrders(const Signal& signal, int32_t count) : Orders(signal.nodes(), signal.width(), count), signal_(signal) {}
+  ProjectedOrders(const Signal& signal, int32_t count)
+      : Orders(signal.nodes(), signal.width(), count), signal_(signal) {}
 
   std::unique_ptr<Projection> projection(int64_t cols, int32_t stage_orders, Precision precision) const override {
     return std::make_unique<PropagatedProjection>(signal_, count(), cols, stage_orders, precision);
@@ -79,11 +80,13 @@ class ProjectedOrders final : public Orders {
   void overlaps(const int32_t* orders, ConstMatrix rows, Matrix out) const override {
     Backend& backend = signal_.backend;
     backend.for_each(out, ops::FillMatrix{out, 0});
-    signal_.walk_slices(signal_.slice_width(3), deepest(orders), [&](int64_t first, int32_t order, Matrix smooth, Matrix) {
-      backend.reduce(nodes(), smooth.cols,
-                     ops::AddOverlaps{rows.col_range(first, smooth.cols), smooth, {orders, order}, out.col_range(order - 1, 1)});
-      return false;
-    });
+    signal_.walk_slices(
+        signal_.slice_width(3), deepest(orders), [&](int64_t first, int32_t order, Matrix smooth, Matrix) {
+          backend.reduce(nodes(), smooth.cols,
+                         ops::AddOverlaps{
+                             rows.col_range(first, smooth.cols), smooth, {orders, order}, out.col_range(order - 1, 1)});
+          return false;
+        });
   }
 
   void for_each_slice(const std::function<void(int64_t, ConstMatrix)>& visit) const override {

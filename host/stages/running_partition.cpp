@@ -5,8 +5,8 @@
 
 namespace smoothcut {
 
-RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters, int32_t restarts,
-                                   uint64_t seed, const Monitor& monitor)
+RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting,
+                                   int32_t clusters, int32_t restarts, uint64_t seed, const Monitor& monitor)
     : backend_(backend),
       clusters_(clusters),
       all_orders_{.orders = orders.count()},
@@ -28,7 +28,8 @@ RunningPartition::RunningPartition(Backend& backend, const Orders& orders, const
   // Euclidean centres of unit rows are shorter the looser their cluster is. That start trains markedly better than
   // a cosine k-means does.
   normalise_rows(backend, embedding);
-  const KmeansResult start = kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = restarts, .seed = seed}, monitor);
+  const KmeansResult start =
+      kmeans(backend, std::move(embedding), {.clusters = clusters, .restarts = restarts, .seed = seed}, monitor);
   basis_.zero();
   const Matrix centres = basis_.view().col_range(clusters, clusters);
   backend.for_each(centres, ops::Transpose{start.centres, centres});
@@ -48,8 +49,9 @@ void RunningPartition::update(const ops::Halting& halting) {
   backend_.for_each(nodes, ops::AssignByCosine{halting, overlaps_, centre_dots_, basis_squares_.data() + clusters_,
                                                labels_.data(), squares_.data()});
 
-  backend_.for_each(all_orders_.orders, nodes,
-                    ops::SpreadMembership{halting, labels_.data(), squares_.data(), projection_->gradient(all_orders_)});
+  backend_.for_each(
+      all_orders_.orders, nodes,
+      ops::SpreadMembership{halting, labels_.data(), squares_.data(), projection_->gradient(all_orders_)});
   projection_->backward(all_orders_, nullptr, sums_);
   backend_.reduce(2 * int64_t{clusters_}, nodes, ops::SumClusters{labels_.data(), squares_.data(), totals_.data()});
   backend_.for_each(basis_.view().rows, clusters_, ops::UpdateBasis{sums_, totals_.data(), basis_});

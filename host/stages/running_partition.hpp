@@ -9,8 +9,8 @@ namespace smoothcut {
 class RunningPartition {
  public:
   /// Starts from a k-means of the directions of the embedding that `halting` gives.
-  RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters, int32_t restarts, uint64_t seed,
-                   const Monitor& monitor);
+  RunningPartition(Backend& backend, const Orders& orders, const ops::Halting& halting, int32_t clusters,
+                   int32_t restarts, uint64_t seed, const Monitor& monitor);
 
   /// Assigns every node, and moves the centres.
   void update(const ops::Halting& halting);

@@ -16,7 +16,8 @@ SensorParameters::SensorParameters(Backend& backend, int64_t features, const Sen
   const int64_t hidden = options.hidden;
   const ops::Random random(seed, ops::Purpose::weights);
   const auto glorot = [&](Matrix block, int64_t fan, int64_t stream, double scale = 1) {
-    backend.for_each(block, ops::FillUniform{block, random.fork(stream), static_cast<float>(scale * std::sqrt(6 / static_cast<double>(fan)))});
+    backend.for_each(block, ops::FillUniform{block, random.fork(stream),
+                                             static_cast<float>(scale * std::sqrt(6 / static_cast<double>(fan)))});
   };
   const Matrix stacked{values.data(), features + hidden, shape_.columns(), shape_.columns()};
   for (int64_t gate = 0; gate < shape_.gates(); ++gate) {
@@ -26,7 +27,8 @@ SensorParameters::SensorParameters(Backend& backend, int64_t features, const Sen
     }
   }
   glorot({cell() + shape_.head_offset(), 1, hidden, hidden}, hidden + 1, shape_.gates(), options.head_scale);
-  backend.for_each(1, ops::Fill<float>{cell() + shape_.halt_bias_offset(), static_cast<float>(options.halt_bias.value_or(0))});
+  backend.for_each(
+      1, ops::Fill<float>{cell() + shape_.halt_bias_offset(), static_cast<float>(options.halt_bias.value_or(0))});
 }
 
 SensorShape SensorParameters::shape(int64_t nodes, int32_t stage_orders, bool trainable) const {
@@ -54,7 +56,9 @@ NodeSensor::NodeSensor(Backend& backend, const Orders& orders, const SensorParam
 
 Stage NodeSensor::stage(int64_t index) const {
   const auto before = static_cast<int32_t>(index * shape_.stage_orders);
-  return {before + 1, lesser(shape_.stage_orders, shape_.max_order - before), active_.data() + index * shape_.nodes,
+  return {before + 1,
+          lesser(shape_.stage_orders, shape_.max_order - before),
+          active_.data() + index * shape_.nodes,
           {active_counts_.data() + index}};
 }
 
@@ -64,7 +68,8 @@ ops::Halting NodeSensor::forward() {
   for (int64_t index = 0; index < shape_.stages(); ++index) {
     const Stage now = stage(index);
     if (index > 0) {
-      backend_.select(shape_.nodes, {orders_.data(), now.first}, active_.data() + index * shape_.nodes, active_counts_.data() + index);
+      backend_.select(shape_.nodes, {orders_.data(), now.first}, active_.data() + index * shape_.nodes,
+                      active_counts_.data() + index);
     }
     kernels_->forward({.stage = now,
                        .inputs = projection_->forward(parameters_.input_weights(), now),

@@ -24,7 +24,9 @@ class SensorParameters {
   Buffer<float> gradient;
 
  private:
-  Matrix input_part(const Buffer<float>& vector) const { return {vector.data(), features_, shape_.columns(), shape_.columns()}; }
+  Matrix input_part(const Buffer<float>& vector) const {
+    return {vector.data(), features_, shape_.columns(), shape_.columns()};
+  }
 
   int64_t features_;
   SensorShape shape_;

@@ -34,7 +34,9 @@ std::vector<double> orthonormalise(Backend& backend, ConstMatrix block, Matrix o
 LinearMap as_map(Backend& backend, ConstMatrix matrix) {
   return {matrix.rows, matrix.cols,
           [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out}); },
-          [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out, .transpose_a = true}); }};
+          [&backend, matrix](ConstMatrix in, Matrix out) {
+            backend.multiply({.a = matrix, .b = in, .out = out, .transpose_a = true});
+          }};
 }
 
 LinearMap as_map(const Features& features) {
@@ -56,9 +58,10 @@ Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, c
     monitor.poll();
     map.apply(right, raw_left);
     const std::vector<double> before = std::exchange(squares, orthonormalise(backend, raw_left, left));
-    const bool settled = std::equal(squares.begin(), squares.begin() + rank, before.begin(), [&](double now, double then) {
-      return std::abs(now - then) <= plan.tolerance * now + kNoise * squares.front() && plan.tolerance >= 0;
-    });
+    const bool settled =
+        std::equal(squares.begin(), squares.begin() + rank, before.begin(), [&](double now, double then) {
+          return std::abs(now - then) <= plan.tolerance * now + kNoise * squares.front() && plan.tolerance >= 0;
+        });
     if (settled || iteration == plan.max_iterations) break;
     map.apply_transposed(left, raw_right);
     orthonormalise(backend, raw_right, right);
@@ -66,7 +69,8 @@ Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, c
 
   Svd result{MatrixBuffer(backend, map.rows, rank), {}};
   result.left.zero();
-  for (int64_t j = 0; j < rank && squares[j] > kNoise * squares.front(); ++j) result.values.push_back(std::sqrt(squares[j]));
+  for (int64_t j = 0; j < rank && squares[j] > kNoise * squares.front(); ++j)
+    result.values.push_back(std::sqrt(squares[j]));
   backend.for_each(map.rows, std::ssize(result.values), ops::Copy{left, result.left});
   result.values.resize(rank);
   return result;

@@ -45,13 +45,19 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
       std::swap(inputs, inputs_before);
       backend.propagate({signal.filter, inputs_before, inputs, {horizons.data(), order}, gate});
     } else {
-      backend.multiply({.a = smooth, .b = parameters.input_weights(), .out = inputs, .precision = Precision::tensor, .gate = gate});
+      backend.multiply(
+          {.a = smooth, .b = parameters.input_weights(), .out = inputs, .precision = Precision::tensor, .gate = gate});
     }
     kernels->forward({{order, 1, active.data(), gate}, inputs, weight_column, orders.data(), spent.data()});
 
     backend.select(nodes, {orders.data(), order + 1}, active.data(), counts.data() + order + 1);
-    backend.for_each(nodes, ops::RelaxHorizons{signal.filter, orders.data(), order, shape.max_order,
-                                               {counts.data() + order + 1}, horizons.data(), horizons_next.data()});
+    backend.for_each(nodes, ops::RelaxHorizons{signal.filter,
+                                               orders.data(),
+                                               order,
+                                               shape.max_order,
+                                               {counts.data() + order + 1},
+                                               horizons.data(),
+                                               horizons_next.data()});
     std::swap(horizons, horizons_next);
     backend.propagate({.matrix = signal.filter,
                        .in = smooth,

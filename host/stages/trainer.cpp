@@ -33,14 +33,15 @@ bool should_stop(std::span<const double> losses, StoppingRule rule, double thres
 
 Training train(Backend& backend, const Orders& orders, HaltingModel& model, const SensorParameters& parameters,
                const SensorOptions& options, const KmeansPlan& plan, const Monitor& monitor,
- const std::function<bool(int32_t)>& goes_on) {
+               const std::function<bool(int32_t)>& goes_on) {
   Training training{.lambda_sep = options.lambda_sep.value_or(0)};
   const int32_t most_epochs = options.epochs.value_or(options.max_epochs);
   if (most_epochs == 0) return training;
 
   RunningPartition partition(backend, orders, model.forward(), plan.clusters, plan.restarts, plan.seed, monitor);
   ClusterLoss loss(backend, orders, partition, options, plan.seed, monitor);
-  Adam adam(backend, parameters.values, parameters.gradient, {options.rate, options.rate_decay, options.decay_after, options.clip});
+  Adam adam(backend, parameters.values, parameters.gradient,
+            {options.rate, options.rate_decay, options.decay_after, options.clip});
   std::function<void()> epoch = [&] {
     const ops::Halting halting = model.forward();
     partition.update(halting);
@@ -54,7 +55,8 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
     epoch();
     const ops::Objective objective = loss.objective();
     if (!std::isfinite(objective.loss) || !adam.last_gradient_was_finite()) {
-      throw DivergenceError(fmt::format("the loss or its gradient is not finite in epoch {}; try a lower rate or scaled features", done));
+      throw DivergenceError(
+          fmt::format("the loss or its gradient is not finite in epoch {}; try a lower rate or scaled features", done));
     }
     training.losses.push_back(objective.loss);
     training.lambda_sep = objective.separation_weight;

@@ -80,8 +80,8 @@ struct Run {
 struct Result {
   std::vector<Run> runs;
   std::size_t best_run = 0;
-  DenseMatrix embedding;  ///< Of the best run, with Options::keep_embedding.
-  double silhouette = 0;  ///< The best run's mean, in its embedding.
+  DenseMatrix embedding;              ///< Of the best run, with Options::keep_embedding.
+  double silhouette = 0;              ///< The best run's mean, in its embedding.
   std::int64_t silhouette_nodes = 0;  ///< The nodes that it covers: all, or a sample.
   InputCounts input;
   double fit_seconds = 0;  ///< From the arrays to the clusters, without the silhouette.

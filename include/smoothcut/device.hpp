@@ -25,8 +25,8 @@ struct DeviceInfo {
 std::vector<DeviceInfo> list_devices();
 
 struct DeviceOptions {
-  std::string name = "cpu";        ///< "cpu", "cuda" or "cuda:N".
-  int threads = 0;                 ///< Zero for all cores.
+  std::string name = "cpu";       ///< "cpu", "cuda" or "cuda:N".
+  int threads = 0;                ///< Zero for all cores.
   std::int64_t memory_limit = 0;  ///< In bytes; zero for all the device's memory.
 };
 

@@ -62,9 +62,9 @@ void assign_tile(const Assignment& step, int64_t restart, int64_t first, int64_t
 void assign(const Team& team, const Assignment& step) {
   const int64_t restarts = step.labels.rows;
   const int64_t width = step.points.cols;
-  std::vector<Share> shares(team.threads(), {Scratch(width, kTile), Scratch(step.clusters(), kTile),
-                                             std::vector<int64_t>(step.centres.rows * (width + 1)),
-                                             std::vector<int32_t>(restarts)});
+  std::vector<Share> shares(team.threads(),
+                            {Scratch(width, kTile), Scratch(step.clusters(), kTile),
+                             std::vector<int64_t>(step.centres.rows * (width + 1)), std::vector<int32_t>(restarts)});
   team.deal(ceil_div(step.points.rows, kTile), [&](auto simd, int64_t index, int64_t tile) {
     Share& share = shares[index];
     const int64_t count = lesser(kTile, step.points.rows - tile * kTile);

@@ -25,7 +25,8 @@ BackendTraits cpu_traits(int threads, InstructionSet instructions) {
                         : instructions == InstructionSet::avx2 ? "AVX2"
                                                                : "128-bit vectors";
   return {.name = "cpu",
-          .model = processor_name() + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
+          .model =
+              processor_name() + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
           .driver = "none",
           .precision = "float32",
           .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
@@ -33,8 +34,8 @@ BackendTraits cpu_traits(int threads, InstructionSet instructions) {
           .stage_orders = 4,
           .gemm_advantage = 5,
           .working_set = int64_t{32} << 20,
- .panel_rows = int64_t{96} * greater(threads, 6),
- .panel_cols = 4096};
+          .panel_rows = int64_t{96} * greater(threads, 6),
+          .panel_cols = 4096};
 }
 
 class CpuBackend final : public Backend {
@@ -80,7 +81,8 @@ class CpuBackend final : public Backend {
   template <class Body>
   void in_pieces(int64_t bytes, const Body& body) const {
     constexpr int64_t kPiece = int64_t{2} << 20;
-    team_.run(ceil_div(bytes, kPiece), [&](auto /*simd*/, int64_t piece) { body(piece * kPiece, lesser(kPiece, bytes - piece * kPiece)); });
+    team_.run(ceil_div(bytes, kPiece),
+              [&](auto /*simd*/, int64_t piece) { body(piece * kPiece, lesser(kPiece, bytes - piece * kPiece)); });
   }
 
   // Gathers miss the TLB on small pages, so large arrays ask for huge ones.

@@ -38,7 +38,8 @@ void add_node_grams(const Team& team, ConstMatrix stack, Matrix grams) {
   team.deal(ceil_div(nodes, kNodesPerTask), [&](auto simd, int64_t share, int64_t task) {
     const Matrix rows = scratch[share].view();
     for (int64_t node = task * kNodesPerTask; node < lesser(nodes, (task + 1) * kNodesPerTask); ++node) {
-      for (int64_t t = 0; t < orders; ++t) std::memcpy(rows.row(t), stack.row(t * nodes + node), stack.cols * sizeof(float));
+      for (int64_t t = 0; t < orders; ++t)
+        std::memcpy(rows.row(t), stack.row(t * nodes + node), stack.cols * sizeof(float));
       for (int64_t t = 0; t < orders; t += kBlock) {
         for (int64_t u = 0; u <= t; u += kBlock) add_gram_block<decltype(simd)>(rows, t, u, grams.layer(node, orders));
       }

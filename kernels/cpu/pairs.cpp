@@ -33,8 +33,10 @@ class PairSummer {
   double run(const Function& function) {
     for (const PairPanel& panel : job_.panels) {
       job_.between_panels();
-      team_.run(ceil_div(panel.rows, kBand), [&](auto simd, int64_t band) { add_rows<decltype(simd)>(function, panel, band); });
-      team_.run(ceil_div(panel.cols, kBand), [&](auto simd, int64_t band) { add_columns<decltype(simd), Function>(panel, band); });
+      team_.run(ceil_div(panel.rows, kBand),
+                [&](auto simd, int64_t band) { add_rows<decltype(simd)>(function, panel, band); });
+      team_.run(ceil_div(panel.cols, kBand),
+                [&](auto simd, int64_t band) { add_columns<decltype(simd), Function>(panel, band); });
     }
     return std::accumulate(values_.begin(), values_.end(), 0.0);
   }
@@ -107,7 +109,8 @@ class PairSummer {
       const Matrix dots = coefficients_.view().row_range(band * kBand, rows).col_range(strip - origin, kWidth);
       for (int64_t r = 0; r < rows; ++r) std::fill_n(dots.row(r), kWidth, 0.0F);
       if (strip + kWidth <= first) continue;
-      add_product<S>(plain(job_.points.row_range(first, rows)), columns_.view().layer(strip / kWidth, job_.points.cols), dots);
+      add_product<S>(plain(job_.points.row_range(first, rows)), columns_.view().layer(strip / kWidth, job_.points.cols),
+                     dots);
       const int64_t begin = greater(strip, panel.first_col);
       const int64_t end = lesser(strip + kWidth, panel.first_col + panel.cols);
       for (int64_t i = first; i < first + rows; ++i) {
@@ -128,10 +131,12 @@ class PairSummer {
     }
     const Matrix own = coefficients(panel).row_range(band * kBand, rows);
     const int64_t skipped = std::clamp<int64_t>(first - panel.first_col, 0, panel.cols);
-    add_carried<S>(plain(own.col_range(skipped, 0)), panel.first_col + skipped, panel.cols - skipped, job_.sums.row_range(first, rows));
+    add_carried<S>(plain(own.col_range(skipped, 0)), panel.first_col + skipped, panel.cols - skipped,
+                   job_.sums.row_range(first, rows));
     for (int64_t r = 0; Function::kMarksNearPairs && r < rows; ++r) {
-      for_each_near(own.row(r), panel.cols,
-                    [&](int64_t j) { values_[first + r] += weights[first + r] * add_near(first + r, panel.first_col + j); });
+      for_each_near(own.row(r), panel.cols, [&](int64_t j) {
+        values_[first + r] += weights[first + r] * add_near(first + r, panel.first_col + j);
+      });
     }
   }
 

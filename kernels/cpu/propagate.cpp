@@ -61,7 +61,8 @@ void propagate(const Team& team, const Propagation& step) {
   const int64_t width = lesser(slice_width(step), step.out.cols);
   const bool prefetch = step.in.rows * width * 4 > kPrivateCache;
   const int64_t work = matrix.entries + matrix.rows;
-  const int64_t bands = std::clamp<int64_t>(work * round_up(width, kLineFloats) / 65536, 1, int64_t{16} * team.threads());
+  const int64_t bands =
+      std::clamp<int64_t>(work * round_up(width, kLineFloats) / 65536, 1, int64_t{16} * team.threads());
   const auto first_row = [&](int64_t band) {
     return *std::ranges::partition_point(std::views::iota(int64_t{0}, matrix.rows),
                                          [&](int64_t row) { return matrix.offsets[row] + row < work * band / bands; });

@@ -202,7 +202,8 @@ class CpuSensor final : public SensorKernels {
     float* partial = partials_.view().row(share);
     float* d_bias = partial + shape_.bias_offset();
     int64_t end = 0;
-    for (int32_t order = stage.first; order <= stage.last(); ++order) end += members(stage, tile, pass.orders, order).count;
+    for (int32_t order = stage.first; order <= stage.last(); ++order)
+      end += members(stage, tile, pass.orders, order).count;
     const int64_t used = end;
 
     for (int32_t step = stage.orders - 1; step >= 0; --step) {
@@ -235,7 +236,8 @@ class CpuSensor final : public SensorKernels {
     const int64_t skipped = stage.first == 1 ? members(stage, tile, pass.orders, 1).count : 0;
     const Matrix rows = rows_of_tile.row_range(skipped, used - skipped);
     const Matrix d_recurrent{partial, hidden_, columns, columns};
-    add_product<S>(transposed(previous_states(rows)), rows, d_recurrent.col_range(0, shape_.gated ? candidate_ : columns));
+    add_product<S>(transposed(previous_states(rows)), rows,
+                   d_recurrent.col_range(0, shape_.gated ? candidate_ : columns));
     if (shape_.gated) {
       add_product<S>(transposed(scratch.row_range(skipped, rows.rows)), rows.col_range(candidate_, hidden_),
                      d_recurrent.col_range(candidate_, hidden_));

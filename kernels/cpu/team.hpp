@@ -74,7 +74,7 @@ class Team {
 
   template <class Body>
   [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma"), gnu::flatten]] static void with_avx512(const Body& body,
-                                                                                                 int64_t task) {
+                                                                                                  int64_t task) {
     body(Simd<16>{}, task);
   }
   template <class Body>

@@ -48,7 +48,8 @@ struct PackCentresKernel {
     if (restart >= step.labels.rows) return;
     const int64_t centre = fragment % packed.groups * 8 + lane_index() / 4;
     const int64_t column = fragment / packed.groups % packed.depth_steps * 16 + int64_t{4} * (lane_index() % 4);
-    const Split x = split(step.centres, restart * step.clusters() + centre, centre < step.clusters(), column, step.scale);
+    const Split x =
+        split(step.centres, restart * step.clusters() + centre, centre < step.clusters(), column, step.scale);
     packed.data[item_index()] = {x.high.x, x.high.y, x.low.x, x.low.y};
   }
 };
@@ -75,7 +76,8 @@ struct AssignKernel {
     const int q = lane_index() % 4;
     const int32_t groups = packed.groups - first_group;
     float dots[kGroups][8] = {};
-    const uint4* fragments = packed.data + (restart * packed.depth_steps * packed.groups + first_group) * kWarp + lane_index();
+    const uint4* fragments =
+        packed.data + (restart * packed.depth_steps * packed.groups + first_group) * kWarp + lane_index();
     for (int32_t depth = 0; depth < packed.depth_steps; ++depth, fragments += int64_t{packed.groups} * kWarp) {
       Split x[4];
 #pragma unroll

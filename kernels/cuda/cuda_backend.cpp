@@ -19,13 +19,14 @@ BackendTraits describe(int ordinal) {
           .stage_orders = 8,
           .gemm_advantage = 60,
           .working_set = int64_t{256} << 20,
- .panel_rows = 2048,
- .panel_cols = 20480};
+          .panel_rows = 2048,
+          .panel_cols = 20480};
 }
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, int64_t limit) : Backend(describe(ordinal), limit), runtime_(ordinal), context_(*this, runtime_) {}
+  CudaBackend(int ordinal, int64_t limit)
+      : Backend(describe(ordinal), limit), runtime_(ordinal), context_(*this, runtime_) {}
 
   void upload(void* device, const void* host, int64_t bytes) override { runtime_.upload(device, host, bytes); }
   void download(void* host, const void* device, int64_t bytes) override { runtime_.download(host, device, bytes); }

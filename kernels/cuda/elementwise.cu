@@ -52,7 +52,8 @@ struct ReduceKernel {
     Term total = 0;
     const int64_t end = lesser(length, (piece + 1) * piece_length);
 #pragma unroll 4
-    for (int64_t i = piece * piece_length + lane_index(); i < end; i += kWarp) total = ops::combine(total, op.term(segment, i));
+    for (int64_t i = piece * piece_length + lane_index(); i < end; i += kWarp)
+      total = ops::combine(total, op.term(segment, i));
     total = across_warp(total);
     if (pieces > 1) {
       int last = 0;
@@ -63,7 +64,8 @@ struct ReduceKernel {
       __syncwarp();
       if (__shfl_sync(kAllLanes, last, 0) == 0) return;
       total = 0;
-      for (int64_t i = lane_index(); i < pieces; i += kWarp) total = ops::combine(total, __ldcg(&partials[segment * pieces + i]));
+      for (int64_t i = lane_index(); i < pieces; i += kWarp)
+        total = ops::combine(total, __ldcg(&partials[segment * pieces + i]));
       total = across_warp(total);
     }
     if (lane_index() == 0) op.finish(segment, total);
@@ -77,7 +79,8 @@ void launch_reduction(Context& context, int64_t segments, int64_t length, const 
   const int64_t shared_segments = pieces > 1 ? segments : 0;
   launch_items(context, segments * pieces * kWarp,
                ReduceKernel<Op>{op, segments, length, pieces, round_up(ceil_div(length, pieces), kWarp),
-                                context.workspace<ops::TermOf<Op>>(shared_segments * pieces), context.counters(shared_segments)});
+                                context.workspace<ops::TermOf<Op>>(shared_segments * pieces),
+                                context.counters(shared_segments)});
 }
 
 }  // namespace
@@ -86,7 +89,11 @@ void for_each(Context& context, int64_t rows, int64_t cols, const ops::Map& op) 
   const int64_t items = rows * cols;
   const int64_t resident = int64_t{context.runtime().properties().multiprocessors} * 2048;
   const auto each = static_cast<int32_t>(std::clamp<int64_t>(items / resident, 1, 8));
-  std::visit([&]<class Op>(const Op& chosen) { launch_items(context, ceil_div(items, each), MapKernel<Op>{chosen, items, cols, each}); }, op);
+  std::visit(
+      [&]<class Op>(const Op& chosen) {
+        launch_items(context, ceil_div(items, each), MapKernel<Op>{chosen, items, cols, each});
+      },
+      op);
 }
 
 void reduce(Context& context, int64_t segments, int64_t length, const ops::Reduction& op) {

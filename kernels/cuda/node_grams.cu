@@ -30,7 +30,8 @@ struct NodeGramKernel {
       const int64_t feature = first + lane_index();
 #pragma unroll 5
       for (int32_t t = warp_index(); t < 4 * side; t += kThreads / kWarp) {
-        tile[lane_index() * pitch() + t] = t < orders && feature < stack.cols ? stack(t * int64_t{gridDim.x} + node, feature) : 0;
+        tile[lane_index() * pitch() + t] =
+            t < orders && feature < stack.cols ? stack(t * int64_t{gridDim.x} + node, feature) : 0;
       }
       __syncthreads();
 #pragma unroll 8
@@ -47,7 +48,8 @@ struct NodeGramKernel {
     if (block >= side * side) return;
 #pragma unroll
     for (int e = 0; e < 16; ++e) {
-      if (t0 + e / 4 < orders && u0 + e % 4 < orders) grams(node * orders + t0 + e / 4, u0 + e % 4) += sums[e / 4][e % 4];
+      if (t0 + e / 4 < orders && u0 + e % 4 < orders)
+        grams(node * orders + t0 + e / 4, u0 + e % 4) += sums[e / 4][e % 4];
     }
   }
 };

@@ -30,7 +30,8 @@ struct RoundRowsKernel {
     if (row >= in.rows) return;
     float square = 0;
     for (int64_t j = 2 * int64_t{lane_index()}; j < out.stride; j += int64_t{2} * kWarp) {
-      const uint32_t pair = Half::pack(j < in.cols ? scale * in(row, j) : 0, j + 1 < in.cols ? scale * in(row, j + 1) : 0);
+      const uint32_t pair =
+          Half::pack(j < in.cols ? scale * in(row, j) : 0, j + 1 < in.cols ? scale * in(row, j + 1) : 0);
       store(&out(row, j), pair);
       const float2 rounded = Half::unpack(pair);
       square += rounded.x * rounded.x + rounded.y * rounded.y;
@@ -75,7 +76,8 @@ struct CoefficientKernel {
       points[e] = column + e < panel.cols ? static_cast<int32_t>(j) : -1;
     }
     float total = 0;
-    for (int64_t first = int64_t{blockIdx.y} * kBand; first < lesser(panel.rows, int64_t{blockIdx.y + 1} * kBand); first += 4) {
+    for (int64_t first = int64_t{blockIdx.y} * kBand; first < lesser(panel.rows, int64_t{blockIdx.y + 1} * kBand);
+         first += 4) {
       float4 loaded[4];
 #pragma unroll
       for (int r = 0; r < 4; ++r) loaded[r] = load<float4>(&work.dots(lesser(first + r, panel.rows - 1), column));
@@ -89,7 +91,8 @@ struct CoefficientKernel {
         float value = 0;
 #pragma unroll
         for (int e = 0; e < 4; ++e) {
-          const ops::PairTerm term = work.pairs(i, group, points[e], groups[e]) ? function(terms[e], square + squares[e]) : ops::PairTerm{};
+          const ops::PairTerm term =
+              work.pairs(i, group, points[e], groups[e]) ? function(terms[e], square + squares[e]) : ops::PairTerm{};
           terms[e] = term.coefficient;
           value += weights[e] * term.value;
           if (Function::kMarksNearPairs && ops::bits_of(terms[e]) == ops::bits_of(ops::kNearPair)) {
@@ -98,7 +101,8 @@ struct CoefficientKernel {
           }
         }
         total += work.weights[i] * value;
-        store(&work.coefficients(first + r, column), uint2{Half::pack(terms[0], terms[1]), Half::pack(terms[2], terms[3])});
+        store(&work.coefficients(first + r, column),
+              uint2{Half::pack(terms[0], terms[1]), Half::pack(terms[2], terms[3])});
       }
     }
     return total;
@@ -123,7 +127,8 @@ struct NearPairKernel {
 
   SMOOTHCUT_DEVICE float add(int64_t i, int64_t j) const {
     float square = 0;
-    for (int64_t k = lane_index(); k < points.cols; k += kWarp) square += (points(i, k) - points(j, k)) * (points(i, k) - points(j, k));
+    for (int64_t k = lane_index(); k < points.cols; k += kWarp)
+      square += (points(i, k) - points(j, k)) * (points(i, k) - points(j, k));
     square = warp_sum(square);
     if (square == 0) return 0;
     const float factor = work.weights[j] / sqrtf(square);
@@ -184,16 +189,27 @@ double sum_with(Context& context, const PairSum& job, const Function& function) 
 
   for (const PairPanel& panel : job.panels) {
     job.between_panels();
-    const PanelWork work{panel, job.pairs, job.weights, squares.data(),
+    const PanelWork work{panel,
+                         job.pairs,
+                         job.weights,
+                         squares.data(),
                          {dots.data(), panel.rows, panel.cols, coefficients.view.stride},
-                         coefficients.view.row_range(0, panel.rows).col_range(0, panel.cols), has_near.data()};
+                         coefficients.view.row_range(0, panel.rows).col_range(0, panel.cols),
+                         has_near.data()};
     const auto of_rows = [&](auto matrix) { return matrix.row_range(panel.first_row, panel.rows); };
     const auto of_cols = [&](auto matrix) { return matrix.row_range(panel.first_col, panel.cols); };
-    context.runtime().gemm({.a = of_rows(points.view), .b = of_cols(points.view), .out = work.dots, .transpose_b = true}, 1);
-    launch_items(context, ceil_div(panel.cols, 4), Kernel{work, function, values.data()}, ceil_div(panel.rows, Kernel::kBand));
-    context.runtime().gemm({.a = work.coefficients, .b = of_cols(carried.view), .out = of_rows(sums), .accumulate = true},
-                           1 / kCarriedScale);
-    context.runtime().gemm({.a = work.coefficients, .b = of_rows(carried.view), .out = of_cols(sums), .transpose_a = true, .accumulate = true},
+    context.runtime().gemm(
+        {.a = of_rows(points.view), .b = of_cols(points.view), .out = work.dots, .transpose_b = true}, 1);
+    launch_items(context, ceil_div(panel.cols, 4), Kernel{work, function, values.data()},
+                 ceil_div(panel.rows, Kernel::kBand));
+    context.runtime().gemm(
+        {.a = work.coefficients, .b = of_cols(carried.view), .out = of_rows(sums), .accumulate = true},
+        1 / kCarriedScale);
+    context.runtime().gemm({.a = work.coefficients,
+                            .b = of_rows(carried.view),
+                            .out = of_cols(sums),
+                            .transpose_a = true,
+                            .accumulate = true},
                            1 / kCarriedScale);
     if (Function::kMarksNearPairs) {
       launch_items(context, panel.rows * kWarp, NearPairKernel{work, true, job.points, job.sums, values.data()});

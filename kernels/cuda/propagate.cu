@@ -19,7 +19,8 @@ SMOOTHCUT_DEVICE void add_scaled(float4& sum, float weight, float4 value) {
 
 // The sum over entries first, first + Ways, ... of a run, for four columns.
 template <int InFlight, int Ways = 1>
-SMOOTHCUT_DEVICE float4 gather(const Propagation& step, int64_t begin, int32_t length, int32_t column, int32_t first = 0) {
+SMOOTHCUT_DEVICE float4 gather(const Propagation& step, int64_t begin, int32_t length, int32_t column,
+                               int32_t first = 0) {
   const int32_t* indices = step.matrix.indices + begin;
   const float* values = step.matrix.values + begin;
   const float* in = step.in.data + column;
@@ -118,7 +119,9 @@ struct SmallPropagateKernel {
   int32_t vectors;
 
   SMOOTHCUT_HD int64_t parts() const { return ceil_div(vectors, kVectors); }
-  SMOOTHCUT_HD int64_t split_threads() const { return (SplitsAll ? step.matrix.rows : step.matrix.segment_count) * parts() * kWarp; }
+  SMOOTHCUT_HD int64_t split_threads() const {
+    return (SplitsAll ? step.matrix.rows : step.matrix.segment_count) * parts() * kWarp;
+  }
   SMOOTHCUT_HD int64_t threads() const { return split_threads() + (SplitsAll ? 0 : step.matrix.rows * vectors); }
 
   SMOOTHCUT_DEVICE void split_row(int64_t row, int64_t part) const {
@@ -133,8 +136,9 @@ struct SmallPropagateKernel {
       add_scaled(sum, 1, gather<kInFlight, kWays>(step, begin, length, column, way));
 #pragma unroll
       for (int lanes = kVectors; lanes < kWarp; lanes *= 2) {
-        add_scaled(sum, 1, {__shfl_xor_sync(kAllLanes, sum.x, lanes), __shfl_xor_sync(kAllLanes, sum.y, lanes),
-                            __shfl_xor_sync(kAllLanes, sum.z, lanes), __shfl_xor_sync(kAllLanes, sum.w, lanes)});
+        add_scaled(sum, 1,
+                   {__shfl_xor_sync(kAllLanes, sum.x, lanes), __shfl_xor_sync(kAllLanes, sum.y, lanes),
+                    __shfl_xor_sync(kAllLanes, sum.z, lanes), __shfl_xor_sync(kAllLanes, sum.w, lanes)});
       }
       if (writes) store(&step.out(row, column), sum);
     }

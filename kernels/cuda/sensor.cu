@@ -63,12 +63,14 @@ struct RecurrentGradientKernel {
       const int32_t count = steps[task];
 #pragma unroll 2
       for (int32_t step = 0; step < count; ++step) {
-        const uint4* record = layout.record(static_cast<int32_t>(stage * shape.stage_orders + step + 1), task - stage * layout.tiles);
+        const uint4* record =
+            layout.record(static_cast<int32_t>(stage * shape.stage_orders + step + 1), task - stage * layout.tiles);
         const uint4 left = record[left_slot * layout.slot_words() + threadIdx.x];
         const uint4* gradients = record + gate * layout.slot_words() + first_group * kWarp + lane_index();
         uint4 right[kGroups];
 #pragma unroll
-        for (int group = 0; group < kGroups; ++group) right[group] = group < groups ? gradients[group * kWarp] : uint4{};
+        for (int group = 0; group < kGroups; ++group)
+          right[group] = group < groups ? gradients[group * kWarp] : uint4{};
 #pragma unroll
         for (int group = 0; group < kGroups; ++group) {
           if (group >= groups) break;
@@ -108,7 +110,8 @@ class CudaSensor final : public SensorKernels {
     layout_.tape = tape_.data();
     steps_ = Buffer<int32_t>(backend, shape.stages() * layout_.tiles);
     tile_sums_ = MatrixBuffer(backend, layout_.tiles, shape.parameters() - shape.bias_offset());
-    const int64_t resident = int64_t{context.runtime().properties().multiprocessors} * (kSensorThreads / layout_.slot_words());
+    const int64_t resident =
+        int64_t{context.runtime().properties().multiprocessors} * (kSensorThreads / layout_.slot_words());
     const int64_t shares = greater<int64_t>(1, lesser(steps_.size(), resident / gradient_blocks()));
     partials_ = MatrixBuffer(backend, shares, shape.bias_offset());
   }
@@ -136,7 +139,9 @@ class CudaSensor final : public SensorKernels {
   }
 
  private:
-  int64_t gradient_blocks() const { return layout_.shape.gates() * ceil_div(layout_.warps, RecurrentGradientKernel::kGroups); }
+  int64_t gradient_blocks() const {
+    return layout_.shape.gates() * ceil_div(layout_.warps, RecurrentGradientKernel::kGroups);
+  }
 
   Context& context_;
   SensorLayout layout_{};

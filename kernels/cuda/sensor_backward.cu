@@ -41,7 +41,8 @@ struct BackwardKernel {
     const int32_t own_order = own_node >= 0 ? pass.orders[own_node] : 0;
     int32_t longest = own_order;
 #pragma unroll
-    for (int lanes = 1; lanes < kTileNodes; lanes *= 2) longest = greater(longest, __shfl_xor_sync(kAllLanes, longest, lanes));
+    for (int lanes = 1; lanes < kTileNodes; lanes *= 2)
+      longest = greater(longest, __shfl_xor_sync(kAllLanes, longest, lanes));
     const int32_t count = greater(0, lesser(stage.orders, longest - stage.first));
     if (threadIdx.x == 0) steps[blockIdx.x] = count;
     if (count == 0) return;
@@ -56,7 +57,8 @@ struct BackwardKernel {
     for (int slot = 0; slot < 4; ++slot) {
       nodes[slot] = __shfl_sync(kAllLanes, own_node, tile_node(slot));
       orders[slot] = __shfl_sync(kAllLanes, own_order, tile_node(slot));
-      if (orders[slot] > stage.last() + 1) set_slot(d_state, slot, load<float2>(&layout.state(nodes[slot], first_unit())));
+      if (orders[slot] > stage.last() + 1)
+        set_slot(d_state, slot, load<float2>(&layout.state(nodes[slot], first_unit())));
     }
     float totals[kGates + 1][2] = {};
     float d_halt_bias = 0;
@@ -69,7 +71,8 @@ struct BackwardKernel {
 #pragma unroll
       for (int slot = 0; slot <= kGates; ++slot) fetched[slot] = record[slot * layout.slot_words()];
 #pragma unroll
-      for (int slot = 0; slot < 4; ++slot) d_logits[slot] = nodes[slot] >= 0 ? pass.logit_gradient(nodes[slot], step) : 0;
+      for (int slot = 0; slot < 4; ++slot)
+        d_logits[slot] = nodes[slot] >= 0 ? pass.logit_gradient(nodes[slot], step) : 0;
     };
     fetch(count - 1);
 
@@ -84,7 +87,9 @@ struct BackwardKernel {
           totals[gate][0] += pair.x;
           totals[gate][1] += pair.y;
           if (orders[slot] > stage.first + step) {
-            store(&pass.input_gradient(step * layout.shape.nodes + nodes[slot], gate * layout.shape.hidden + first_unit()), pair);
+            store(&pass.input_gradient(step * layout.shape.nodes + nodes[slot],
+                                       gate * layout.shape.hidden + first_unit()),
+                  pair);
           }
         }
       };
@@ -143,7 +148,8 @@ struct BackwardKernel {
 
 }  // namespace
 
-void sensor_backward(Context& context, const SensorLayout& layout, const SensorBackward& pass, int32_t* steps, Matrix sums) {
+void sensor_backward(Context& context, const SensorLayout& layout, const SensorBackward& pass, int32_t* steps,
+                     Matrix sums) {
   const Grid grid{.blocks = layout.tiles,
                   .threads = layout.warps * kWarp,
                   .shared_bytes = int64_t{4} * layout.shape.gates() * layout.operand_words()};

@@ -28,7 +28,8 @@ struct ForwardKernel {
   }
 
   SMOOTHCUT_DEVICE Units bias(int gate) const {
-    const auto b = load<float2>(layout.parameters + layout.shape.bias_offset() + gate * layout.shape.hidden + first_unit());
+    const auto b =
+        load<float2>(layout.parameters + layout.shape.bias_offset() + gate * layout.shape.hidden + first_unit());
     return {{b.x, b.x, b.y, b.y, b.x, b.x, b.y, b.y}};
   }
 
@@ -63,7 +64,8 @@ struct ForwardKernel {
 #pragma unroll
     for (int slot = 0; slot < 4; ++slot) {
       nodes[slot] = __shfl_sync(kAllLanes, own_node, tile_node(slot));
-      if (nodes[slot] >= 0 && stage.first > 1) set_slot(state, slot, load<float2>(&layout.state(nodes[slot], first_unit())));
+      if (nodes[slot] >= 0 && stage.first > 1)
+        set_slot(state, slot, load<float2>(&layout.state(nodes[slot], first_unit())));
     }
     if (Gated) layout.share<Half>(shared_state, state);
     __syncthreads();

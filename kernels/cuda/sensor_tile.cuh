@@ -89,7 +89,8 @@ struct SensorLayout {
 #pragma unroll
       for (int e = 0; e < kBatch * Gates; ++e) {
         const int32_t depth = first + e / Gates;
-        fragments[e / Gates][e % Gates] = depth < warps ? left[e % Gates * warps * slot_words() + depth * kWarp] : uint4{};
+        fragments[e / Gates][e % Gates] =
+            depth < warps ? left[e % Gates * warps * slot_words() + depth * kWarp] : uint4{};
       }
 #pragma unroll
       for (int step = 0; step < kBatch; ++step) {
@@ -114,6 +115,7 @@ SMOOTHCUT_DEVICE int32_t node_at(const Stage& stage, int place) {
 void sensor_forward(Context& context, const SensorLayout& layout, const SensorForward& pass);
 /// `steps` takes the number of orders with a gradient in each tile; `sums` has a row for each tile, to which the
 /// gradients of the bias, the head and the halting bias are added.
-void sensor_backward(Context& context, const SensorLayout& layout, const SensorBackward& pass, int32_t* steps, Matrix sums);
+void sensor_backward(Context& context, const SensorLayout& layout, const SensorBackward& pass, int32_t* steps,
+                     Matrix sums);
 
 }  // namespace smoothcut::gpu

@@ -26,14 +26,15 @@ void check(cublasStatus_t status, const char* action) {
 }
 
 template <class Factor>
-void multiply(cublasHandle_t blas, const ProductOf<Factor>& product, float factor, cudaDataType type, cublasComputeType_t compute) {
+void multiply(cublasHandle_t blas, const ProductOf<Factor>& product, float factor, cudaDataType type,
+              cublasComputeType_t compute) {
   const auto layout = [](bool transposed) { return transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   const float kept = product.accumulate ? 1 : 0;
   // cuBLAS is column-major, so it computes out^T = op(b)^T op(a)^T.
   check(cublasGemmEx_64(blas, layout(product.transpose_b), layout(product.transpose_a), product.out.cols,
                         product.out.rows, product.depth(), &factor, product.b.data, type, product.b.stride,
-                        product.a.data, type, product.a.stride, &kept, product.out.data, CUDA_R_32F,
-                        product.out.stride, compute, CUBLAS_GEMM_DEFAULT),
+                        product.a.data, type, product.a.stride, &kept, product.out.data, CUDA_R_32F, product.out.stride,
+                        compute, CUBLAS_GEMM_DEFAULT),
         "multiply");
 }
 

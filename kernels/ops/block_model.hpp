@@ -130,7 +130,8 @@ struct UpdateBeliefs {
     const float discount = witnesses.discount(i);
     labels[i] = witnesses.best(i, 1, discount);
     const float normaliser = witnesses.log_normaliser(i, labels[i], 1, discount);
-    for (int64_t c = 0; c < beliefs.cols; ++c) beliefs(i, c) = (beliefs(i, c) + exponential(witnesses.logit(i, c, 1, discount) - normaliser)) / 2;
+    for (int64_t c = 0; c < beliefs.cols; ++c)
+      beliefs(i, c) = (beliefs(i, c) + exponential(witnesses.logit(i, c, 1, discount) - normaliser)) / 2;
   }
 };
 
@@ -143,7 +144,8 @@ struct HearWitnesses {
     const float features = witness == 0 ? 1 : 0;
     const float edges = witness == 0 ? 0 : witnesses.discount(i);
     out[witness * witnesses.by_edges.rows + i] =
-        witnesses.logit(i, labels[i], features, edges) - witnesses.log_normaliser(i, witnesses.best(i, features, edges), features, edges);
+        witnesses.logit(i, labels[i], features, edges) -
+        witnesses.log_normaliser(i, witnesses.best(i, features, edges), features, edges);
   }
 };
 

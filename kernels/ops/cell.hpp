@@ -11,7 +11,9 @@
 
 namespace smoothcut::ops {
 
-SMOOTHCUT_HD float next_state(float state, float keep, float candidate) { return candidate + keep * (state - candidate); }
+SMOOTHCUT_HD float next_state(float state, float keep, float candidate) {
+  return candidate + keep * (state - candidate);
+}
 
 // Given d = dL/ds', and with tanh' = 1 - tanh^2 and sigmoid' = sigmoid (1 - sigmoid), the gradients before the
 // activations follow. `d_gated` is dL/d(reset * s) = d_candidate U_c^T, and the state's own gradient is

@@ -121,8 +121,8 @@ struct MoveCentres {
   SMOOTHCUT_HD void operator()(int64_t c, int64_t j) const {
     const int64_t size = sums(c, sums.cols - 1);
     if (size > 0) {
-      centres(c, j) = static_cast<float>(static_cast<double>(sums(c, j)) / static_cast<double>(size)) /
-                      kFixedPointUnit / scale;
+      centres(c, j) =
+          static_cast<float>(static_cast<double>(sums(c, j)) / static_cast<double>(size)) / kFixedPointUnit / scale;
     } else {
       centres(c, j) = seeds[c] < 0 ? 0 : points(seeds[c], j);
     }

@@ -18,7 +18,8 @@ SMOOTHCUT_HD float exponential(float x) {
   const float shifted = x * 1.442695F + kRounder;
   const float n = shifted - kRounder;
   const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
-  const float series = 1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
+  const float series =
+      1 + r * (1 + r * (0.5F + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720))))));
   return series * std::bit_cast<float>((std::bit_cast<uint32_t>(shifted) + 127U) << 23U);
 #endif
 }

@@ -106,7 +106,9 @@ struct AddToRows {
 struct NormaliseRows {
   Matrix matrix;
   const float* squares;
-  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { matrix(i, j) *= squares[i] > 0 ? 1 / sqrtf(squares[i]) : 0; }
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const {
+    matrix(i, j) *= squares[i] > 0 ? 1 / sqrtf(squares[i]) : 0;
+  }
 };
 
 /// out[j] = the sum of column j, for a matrix of few rows.

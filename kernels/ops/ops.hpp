@@ -16,15 +16,19 @@
 namespace smoothcut::ops {
 
 /// Called as `op(i)` or `op(row, col)`, once for each item and in no particular order.
-using Map = std::variant<Fill<float>, Fill<int32_t>, FillMatrix, FillUniform, Copy, GatherRows, ScatterColumns,
-                         Transpose, AddToRows, Deviations, Broadcast, NormaliseRows, AddRows, HaltingGradient, ZeroMaskedRows, RelaxHorizons, AdamUpdate,
-                         SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres, OwnOverlaps, MixLayers,
-                         AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient, WeighPoints, DistanceGradient, ScatterAdd, OneHot, AddScaled, ScaleColumns, KeepRows, ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses>;
+using Map =
+    std::variant<Fill<float>, Fill<int32_t>, FillMatrix, FillUniform, Copy, GatherRows, ScatterColumns, Transpose,
+                 AddToRows, Deviations, Broadcast, NormaliseRows, AddRows, HaltingGradient, ZeroMaskedRows,
+                 RelaxHorizons, AdamUpdate, SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres, OwnOverlaps,
+                 MixLayers, AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient,
+                 WeighPoints, DistanceGradient, ScatterAdd, OneHot, AddScaled, ScaleColumns, KeepRows, ShrinkCentres,
+                 GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses>;
 
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
 /// double are added; of terms of type uint64_t the largest is taken.
-using Reduction = std::variant<ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates, FindFarthest,
-                               CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement>;
+using Reduction =
+    std::variant<ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
+                 FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

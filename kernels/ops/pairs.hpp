@@ -44,7 +44,9 @@ struct WeighPoints {
   ConstMatrix points;
   const float* weights;
   Matrix carried;
-  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { carried(i, j) = weights[i] * (j < points.cols ? points(i, j) : 1); }
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const {
+    carried(i, j) = weights[i] * (j < points.cols ? points(i, j) : 1);
+  }
 };
 
 /// From sums[i] = sum_j (w_j / d_ij) [x_j | 1], the gradient of sum w_i w_j d_ij is w_i (x_i last - the rest).

@@ -56,7 +56,8 @@ struct SquaredLossGradient {
       for (int64_t j = 0; j < mean_dots.cols; ++j) others += dots[j];
       const auto k = static_cast<float>(*occupied);
       const float tight = static_cast<float>(objective->tightness_weight) * (overlaps(node, t) - own);
-      const float apart = static_cast<float>(objective->separation_slope) * (overlaps(node, t) - others / greater(k - 1, 1.0F));
+      const float apart =
+          static_cast<float>(objective->separation_slope) * (overlaps(node, t) - others / greater(k - 1, 1.0F));
       gradient = 4 / (k * static_cast<float>(totals[labels[node]].size)) * (tight + apart);
     }
     weight_gradient(node, t) = gradient;

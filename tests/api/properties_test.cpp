@@ -70,11 +70,13 @@ TEST(Properties, TheFilterFollowsTheRulesForDirectionsAndRepeats) {
     for (int32_t i = 0; i < n; ++i) {
       identity(i, i) = 1;
       for (int32_t j = 0; j < n; ++j) {
-        expected(i, j) = rule == Symmetrize::sum && i != j ? stored(i, j) + stored(j, i) : std::max(stored(i, j), stored(j, i));
+        expected(i, j) =
+            rule == Symmetrize::sum && i != j ? stored(i, j) + stored(j, i) : std::max(stored(i, j), stored(j, i));
       }
     }
     InputCounts counts;
-    const SparseMatrix filter = low_pass_filter(undirected(input.view(), rule, counts), EdgeWeights::stored, SelfLoops::keep);
+    const SparseMatrix filter =
+        low_pass_filter(undirected(input.view(), rule, counts), EdgeWeights::stored, SelfLoops::keep);
     RC_ASSERT(static_cast<bool>(is_close(expand(filter), oracle::smoothed(expected, identity, 1).front(), 1e-6)));
     RC_ASSERT(2 * counts.edges + counts.self_loops == n * n - std::ranges::count(expected.values, 0.0));
   }));
@@ -86,7 +88,8 @@ TEST(Properties, SparseAndDenseFeaturesArePreparedAlike) {
     const DenseMatrix dense{values.rows, values.cols, {values.values.begin(), values.values.end()}};
     const auto prepared = [](const FeatureView& features) {
       InputCounts counts;
-      return std::visit([](const auto& matrix) { return matrix.values; }, prepare(features, Preparation::full, counts).matrix);
+      return std::visit([](const auto& matrix) { return matrix.values; },
+                        prepare(features, Preparation::full, counts).matrix);
     };
     RC_ASSERT(prepared(dense.view()) == prepared(compress(values).view()));
   }));
@@ -116,13 +119,16 @@ TEST(Properties, EverySettingTakesBackItsOwnValue) {
   for (const std::string_view method : method_names()) {
     Options options = make_options(method);
     for (const Setting& setting : settings(options)) {
-      std::visit([&]<class T>(const T& value) {
-        if constexpr (!std::is_same_v<T, std::monostate>) set(options, setting.name, fmt::format("{}", value));
-      }, setting.value);
+      std::visit(
+          [&]<class T>(const T& value) {
+            if constexpr (!std::is_same_v<T, std::monostate>) set(options, setting.name, fmt::format("{}", value));
+          },
+          setting.value);
       EXPECT_THROW(set(options, setting.name, "-21"), InputError) << setting.name;
       EXPECT_THROW(set(options, setting.name, "nan"), InputError) << setting.name;
     }
-    EXPECT_TRUE(std::ranges::equal(settings(options), settings(make_options(method)), {}, &Setting::value, &Setting::value));
+    EXPECT_TRUE(
+        std::ranges::equal(settings(options), settings(make_options(method)), {}, &Setting::value, &Setting::value));
   }
 }
 

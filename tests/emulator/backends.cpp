@@ -1,5 +1,5 @@
-#include "kernels/cuda/module.hpp"
 #include "tests/support/backends.hpp"
+#include "kernels/cuda/module.hpp"
 
 namespace smoothcut::testing {
 

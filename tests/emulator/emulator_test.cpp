@@ -34,7 +34,8 @@ TEST_F(Emulator, KeepsTheHostOutOfDeviceMemory) {
 
 TEST_F(Emulator, EnforcesLaunchLimits) {
   EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 2048}, DivergentBarrier{}), DeviceError);
-  EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .shared_bytes = 50'000}, DivergentBarrier{}), DeviceError);
+  EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .shared_bytes = 50'000}, DivergentBarrier{}),
+               DeviceError);
   EXPECT_THROW(gpu::launch(context, {.blocks = 1, .threads = 32, .layers = 70'000}, DivergentBarrier{}), DeviceError);
   EXPECT_DEATH(gpu::launch(context, {.blocks = 1, .threads = 128}, DivergentBarrier{}), "launch bounds");
 }
@@ -59,7 +60,10 @@ TEST_F(Emulator, RefusesToAllocateOrWaitWhileRecording) {
 
 TEST_F(Emulator, TheOrderOfBlocksAndThreadsChangesNoByte) {
   const Dataset data = generate({.nodes = 70, .edges = 300, .features = 9, .clusters = 3});
-  const Options options{.method = Nasgc{{.hidden = 20, .max_order = 5, .halt_bias = -1, .head_scale = 1, .epochs = 3}}, .clusters = 3, .restarts = 2, .keep_embedding = true};
+  const Options options{.method = Nasgc{{.hidden = 20, .max_order = 5, .halt_bias = -1, .head_scale = 1, .epochs = 3}},
+                        .clusters = 3,
+                        .restarts = 2,
+                        .keep_embedding = true};
   Device device(std::move(backend), 1);
   emulator::reshuffle(1);
   const Result first = cluster(device, data.adjacency.view(), data.feature_view(), options);

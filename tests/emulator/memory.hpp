@@ -14,7 +14,9 @@ namespace emulator {
 
 class Memory {
  public:
-  Memory() : base_(static_cast<char*>(mmap(nullptr, kSpace, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+  Memory()
+      : base_(
+            static_cast<char*>(mmap(nullptr, kSpace, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
     if (base_ == MAP_FAILED) fail("no address space");
   }
   Memory(const Memory&) = delete;
@@ -28,7 +30,9 @@ class Memory {
   /// Lets the device's side work on the memory for one scope.
   class Access {
    public:
-    explicit Access(const Memory& memory) : memory_(memory) { mprotect(memory.base_, memory.used_, PROT_READ | PROT_WRITE); }
+    explicit Access(const Memory& memory) : memory_(memory) {
+      mprotect(memory.base_, memory.used_, PROT_READ | PROT_WRITE);
+    }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
     ~Access() { mprotect(memory_.base_, memory_.used_, PROT_NONE); }

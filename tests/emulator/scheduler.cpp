@@ -90,14 +90,16 @@ void acquire(void* clock) {
 void switch_to(Fiber& fiber) {
   void* fake_stack = nullptr;
   if (__tsan_switch_to_fiber != nullptr) __tsan_switch_to_fiber(fiber.sanitizer, __tsan_switch_to_fiber_no_sync);
-  if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&fake_stack, fiber.stack, fiber.stack_bytes);
+  if (__sanitizer_start_switch_fiber != nullptr)
+    __sanitizer_start_switch_fiber(&fake_stack, fiber.stack, fiber.stack_bytes);
   fiber.context = context::jump_fcontext(fiber.context, nullptr).fctx;
   if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
 }
 
 [[noreturn]] void fiber_main(context::transfer_t caller) {
   Fiber& scheduler = machine.scheduler;
-  if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(nullptr, &scheduler.stack, &scheduler.stack_bytes);
+  if (__sanitizer_finish_switch_fiber != nullptr)
+    __sanitizer_finish_switch_fiber(nullptr, &scheduler.stack, &scheduler.stack_bytes);
   scheduler.context = caller.fctx;
   for (;;) {
     acquire(&machine.block_start);

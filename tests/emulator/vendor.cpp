@@ -21,11 +21,13 @@ template <class T>
 void require_matrix(const emulator::Memory& memory, MatrixOf<T> matrix) {
   require(matrix.stride >= greater<int64_t>(matrix.cols, 1), "a leading dimension is too small");
   const int64_t elements = (matrix.rows - 1) * matrix.stride + matrix.cols;
-  require(matrix.rows * matrix.cols == 0 || memory.holds(matrix.data, elements * int64_t{sizeof(T)}), "a matrix is not in device memory");
+  require(matrix.rows * matrix.cols == 0 || memory.holds(matrix.data, elements * int64_t{sizeof(T)}),
+          "a matrix is not in device memory");
 }
 
 template <class Factor, class Widen>
-std::function<void()> product_of(const emulator::Memory& memory, const ProductOf<Factor>& p, float factor, Widen widen) {
+std::function<void()> product_of(const emulator::Memory& memory, const ProductOf<Factor>& p, float factor,
+                                 Widen widen) {
   require_matrix(memory, p.a);
   require_matrix(memory, p.b);
   require_matrix(memory, p.out);
@@ -36,7 +38,8 @@ std::function<void()> product_of(const emulator::Memory& memory, const ProductOf
     for (int64_t i = 0; i < p.out.rows; ++i) {
       for (int64_t j = 0; j < p.out.cols; ++j) {
         float sum = 0;
-        for (int64_t k = 0; k < p.depth(); ++k) sum += widen(p.transpose_a ? p.a(k, i) : p.a(i, k)) * widen(p.transpose_b ? p.b(j, k) : p.b(k, j));
+        for (int64_t k = 0; k < p.depth(); ++k)
+          sum += widen(p.transpose_a ? p.a(k, i) : p.a(i, k)) * widen(p.transpose_b ? p.b(j, k) : p.b(k, j));
         p.out(i, j) = factor * sum + (p.accumulate ? p.out(i, j) : 0);
       }
     }
@@ -49,7 +52,12 @@ int device_count() { return 1; }
 
 // So small that little inputs already take the paths with column slices and shared work.
 DeviceProperties device_properties(int /*ordinal*/) {
-  return {.model = "emulated device", .driver = "none", .memory = int64_t{1} << 30, .l2_bytes = 64 << 10, .multiprocessors = 4, .capability = 90};
+  return {.model = "emulated device",
+          .driver = "none",
+          .memory = int64_t{1} << 30,
+          .l2_bytes = 64 << 10,
+          .multiprocessors = 4,
+          .capability = 90};
 }
 
 struct Runtime::State {
@@ -57,9 +65,9 @@ struct Runtime::State {
   emulator::Memory memory;
   std::optional<std::vector<Work>> recording;
 
-  void submit(Work work) {
+  void submit(const Work& work) {
     if (recording) {
-      recording->push_back(std::move(work));
+      recording->push_back(work);
     } else {
       const emulator::Memory::Access access(memory);
       work();
@@ -128,12 +136,15 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
   std::vector<const char*> frozen(ceil_div(static_cast<int64_t>(argument_bytes), 8));
   std::memcpy(static_cast<void*>(frozen.data()), argument, argument_bytes);
   for (const char* word : frozen) require(!state_->memory.is_host_pointer(word), "a kernel was given a host pointer");
-  state_->submit([=] { emulator::run_grid(std::bit_cast<emulator::Entry>(entry), grid, static_cast<const void*>(frozen.data())); });
+  state_->submit([=] {
+    emulator::run_grid(std::bit_cast<emulator::Entry>(entry), grid, static_cast<const void*>(frozen.data()));
+  });
 }
 
 void Runtime::gemm(const Product& product) {
   const uint32_t kept = product.precision == Precision::tensor ? 0xffffe000U : 0xffffffffU;  // TF32 has 10 bits.
-  state_->submit(product_of(state_->memory, product, 1, [kept](float x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & kept); }));
+  state_->submit(product_of(state_->memory, product, 1,
+                            [kept](float x) { return std::bit_cast<float>(std::bit_cast<uint32_t>(x) & kept); }));
 }
 
 void Runtime::gemm(const ProductOf<uint16_t>& product, float factor) {
@@ -142,10 +153,13 @@ void Runtime::gemm(const ProductOf<uint16_t>& product, float factor) {
 
 int64_t Runtime::select_workspace(int64_t rows) { return 256 + rows / 64; }
 
-void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count, void* workspace, int64_t workspace_bytes) {
+void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count, void* workspace,
+                     int64_t workspace_bytes) {
   const emulator::Memory& memory = state_->memory;
-  require(workspace_bytes >= select_workspace(rows) && memory.holds(workspace, workspace_bytes), "a selection has too little workspace");
-  require(memory.holds(selected, 4 * rows) && memory.holds(count, 4) && (mask.last_orders == nullptr || memory.holds(mask.last_orders, 4 * rows)),
+  require(workspace_bytes >= select_workspace(rows) && memory.holds(workspace, workspace_bytes),
+          "a selection has too little workspace");
+  require(memory.holds(selected, 4 * rows) && memory.holds(count, 4) &&
+              (mask.last_orders == nullptr || memory.holds(mask.last_orders, 4 * rows)),
           "a selection's arrays are not in device memory");
   state_->submit([=] {
     std::memset(workspace, 0xff, workspace_bytes);

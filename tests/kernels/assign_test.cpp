@@ -21,12 +21,20 @@ class Assign : public OnBackend {
       for (int64_t j = 0; j < width; ++j) centres(k - 1, j) = centres(0, j);  // A tie, which the first must win.
       const oracle::Matrix origin(1, width);
       std::vector<float> offsets(centres.rows);
-      for (int64_t c = 0; c < centres.rows; ++c) offsets[c] = static_cast<float>(std::pow(oracle::distance(centres, c, origin, 0), 2) / 2);
+      for (int64_t c = 0; c < centres.rows; ++c)
+        offsets[c] = static_cast<float>(std::pow(oracle::distance(centres, c, origin, 0), 2) / 2);
       const std::vector<int32_t> before = labels.download();
       const MatrixBuffer gaps = poisoned(kRestarts, n);
       const auto moves = Buffer<int32_t>::zeros(backend(), kRestarts);
-      backend().assign({to_device(points), to_device(centres), Buffer<float>(backend(), offsets).data(), live.data(), kScale,
-                        {labels.data(), kRestarts, n, n}, gaps, {sums.data(), kRestarts * k, width + 1, width + 1}, moves.data()});
+      backend().assign({to_device(points),
+                        to_device(centres),
+                        Buffer<float>(backend(), offsets).data(),
+                        live.data(),
+                        kScale,
+                        {labels.data(), kRestarts, n, n},
+                        gaps,
+                        {sums.data(), kRestarts * k, width + 1, width + 1},
+                        moves.data()});
 
       std::vector<int32_t> expected(kRestarts * n, -1);
       std::vector<int32_t> expected_moves(kRestarts);

@@ -35,7 +35,8 @@ TEST_P(Dense, AddsEachNodesGramMatrix) {
     const MatrixBuffer grams = to_device(expected);
     const oracle::Matrix all = oracle::product(stack, oracle::transposed(stack));
     for (int64_t row = 0; row < expected.rows; ++row) {
-      for (int64_t u = 0; u < orders; ++u) expected(row, u) += all(row % orders * kNodes + row / orders, u * kNodes + row / orders);
+      for (int64_t u = 0; u < orders; ++u)
+        expected(row, u) += all(row % orders * kNodes + row / orders, u * kNodes + row / orders);
     }
     backend().add_node_grams(to_device(stack), grams);
     EXPECT_TRUE(is_close(to_host(grams), expected, 1e-5)) << orders << " orders";

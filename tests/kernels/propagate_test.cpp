@@ -14,7 +14,16 @@ TEST_P(Propagate, MatchesTheOracleOnAwkwardShapes) {
     int64_t rows, inner, width;
     double density;
   };
-  for (const Shape shape : {Shape{1, 1, 1, 1}, {7, 5, 3, 0.3}, {40, 60, 17, 0.02}, {33, 70, 150, 0.6}, {9, 4, 6, 0}, {50, 200, 70, 0.1}, {300, 40, 70, 0.5}, {3, 300, 21, 0.9}, {90, 70, 140, 0.9}, {4, 1500, 9, 0.9}}) {
+  for (const Shape shape : {Shape{1, 1, 1, 1},
+                            {7, 5, 3, 0.3},
+                            {40, 60, 17, 0.02},
+                            {33, 70, 150, 0.6},
+                            {9, 4, 6, 0},
+                            {50, 200, 70, 0.1},
+                            {300, 40, 70, 0.5},
+                            {3, 300, 21, 0.9},
+                            {90, 70, 140, 0.9},
+                            {4, 1500, 9, 0.9}}) {
     const oracle::Matrix matrix = oracle::random_matrix(shape.rows, shape.inner, 1, shape.density);
     const oracle::Matrix in = oracle::random_matrix(shape.inner, shape.width, 2);
     const MatrixBuffer out = poisoned(shape.rows, shape.width);
@@ -66,9 +75,15 @@ void Propagate::check_fused(int64_t nodes, int64_t width) const {
     const Buffer<int32_t> mask(backend(), orders);
     const MatrixBuffer out = to_device(before);
     const MatrixBuffer mixture = to_device(before);
-    backend().propagate({.matrix = upload(backend(), compress(graph)).view(), .in = to_device(in), .out = out,
-                         .computed = {mask.data(), 1}, .addend = to_device(addend), .added = {mask.data(), 2},
-                         .mixture = mixture, .weights = to_device(weights).view().col_range(1, 1), .mixed = {mask.data(), 1}});
+    backend().propagate({.matrix = upload(backend(), compress(graph)).view(),
+                         .in = to_device(in),
+                         .out = out,
+                         .computed = {mask.data(), 1},
+                         .addend = to_device(addend),
+                         .added = {mask.data(), 2},
+                         .mixture = mixture,
+                         .weights = to_device(weights).view().col_range(1, 1),
+                         .mixed = {mask.data(), 1}});
     EXPECT_TRUE(is_close(to_host(out), expected, 1e-5));
     EXPECT_TRUE(is_close(to_host(mixture), expected_mixture, 1e-5));
   }
@@ -85,8 +100,10 @@ TEST_P(Propagate, DoesNothingBehindAClosedGate) {
   const oracle::Matrix before = oracle::random_matrix(40, 4, 1);
   const MatrixBuffer out = to_device(before);
   const auto count = Buffer<int32_t>::zeros(backend(), 1);
-  backend().propagate({.matrix = upload(backend(), compress(oracle::random_graph(40, 3, 2))).view(), .in = to_device(before),
-                       .out = out, .gate = {count.data()}});
+  backend().propagate({.matrix = upload(backend(), compress(oracle::random_graph(40, 3, 2))).view(),
+                       .in = to_device(before),
+                       .out = out,
+                       .gate = {count.data()}});
   EXPECT_EQ(to_host(out).values, before.values);
 }
 

@@ -68,7 +68,8 @@ Matrix halting_units(const Sensor& sensor, const std::vector<Matrix>& orders, co
         std::vector<double> gated = gate(0, state);
         for (int64_t j = 0; j < h; ++j) gated[j] = sigmoid(gated[j]) * state[j];
         const std::vector<double> candidate = gate(2 * h, gated);
-        for (int64_t j = 0; j < h; ++j) state[j] = sigmoid(keep[j]) * state[j] + (1 - sigmoid(keep[j])) * std::tanh(candidate[j]);
+        for (int64_t j = 0; j < h; ++j)
+          state[j] = sigmoid(keep[j]) * state[j] + (1 - sigmoid(keep[j])) * std::tanh(candidate[j]);
       } else {
         state = gate(0, state);
         for (double& value : state) value = std::tanh(value);

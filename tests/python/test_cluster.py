@@ -19,7 +19,9 @@ def read_clusters(out):
 
 
 def sparse(arrays, name):
-    return sp.csr_matrix(tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")), arrays[f"{name}_shape"])
+    return sp.csr_matrix(
+        tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr")), arrays[f"{name}_shape"]
+    )
 
 
 @pytest.mark.parametrize("k", [2, 3, 5])
@@ -58,7 +60,15 @@ def test_files_follow_the_contract(graph, tmp_path):
     assert table["node"].tolist() == list(range(300))
     assert np.bincount(table["cluster"]).tolist() == sorted(summary["cluster_sizes"], reverse=True)
     assert np.bincount(table["order"]).tolist() == summary["order_histogram"]
-    expected = {"format_version": 1, "method": "nasgc", "seed": 0, "nodes": 300, "edges": 1500, "clusters": 3, "epochs": 5}
+    expected = {
+        "format_version": 1,
+        "method": "nasgc",
+        "seed": 0,
+        "nodes": 300,
+        "edges": 1500,
+        "clusters": 3,
+        "epochs": 5,
+    }
     assert {key: summary[key] for key in expected} == expected
     assert summary["settings"]["hidden"] == 8
     assert 0 < summary["seconds"]["load"] + summary["seconds"]["fit"] < summary["seconds"]["total"]
@@ -113,7 +123,19 @@ def test_a_rerun_replaces_only_our_files(graph, tmp_path):
 
 
 def test_an_interrupt_leaves_nothing(graph, tmp_path):
-    command = [BUILD / "smoothcut", "cluster", graph, "-k", "3", "--method", "nasgc", "--epochs", "1000000", "--out", tmp_path / "out"]
+    command = [
+        BUILD / "smoothcut",
+        "cluster",
+        graph,
+        "-k",
+        "3",
+        "--method",
+        "nasgc",
+        "--epochs",
+        "1000000",
+        "--out",
+        tmp_path / "out",
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline().startswith("using")
         process.send_signal(signal.SIGINT)
@@ -123,7 +145,9 @@ def test_an_interrupt_leaves_nothing(graph, tmp_path):
 
 def test_generated_graphs_have_the_shape_asked_for(tmp_path):
     for name in ("a.npz", "b.npz"):
-        assert smoothcut("generate", "--nodes", 4000, "-k", 4, "--inside", 0.7, "--out", tmp_path / name).returncode == 0
+        assert (
+            smoothcut("generate", "--nodes", 4000, "-k", 4, "--inside", 0.7, "--out", tmp_path / name).returncode == 0
+        )
     assert (tmp_path / "a.npz").read_bytes() == (tmp_path / "b.npz").read_bytes()
     arrays = np.load(tmp_path / "a.npz")
     edges, labels = sparse(arrays, "adj").tocoo(), arrays["labels"]
@@ -147,7 +171,9 @@ def test_bench_reports_every_stage(graph, tmp_path):
 def test_the_pubmed_preset_runs_on_a_graph_of_its_shape(tmp_path):
     shape = ("--nodes", 19_717, "--edges", 44_338, "--features", 500, "--words", 50, "--noise", 6, "-k", 3)
     assert smoothcut("generate", *shape, "--out", tmp_path / "graph.npz").returncode == 0
-    summary = cluster(tmp_path / "graph.npz", tmp_path, "-k", 3, "--method", "nasgc", "--preset", "pubmed", "--epochs", 3)
+    summary = cluster(
+        tmp_path / "graph.npz", tmp_path, "-k", 3, "--method", "nasgc", "--preset", "pubmed", "--epochs", 3
+    )
     assert (summary["settings"]["cell"], summary["settings"]["max_order"]) == ("rnn", 120)
     assert summary["losses"][-1] < summary["losses"][0]
     assert summary["metrics"]["acc"] > 0.6

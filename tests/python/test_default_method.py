@@ -45,7 +45,11 @@ def best_fixed_order(adjacency, features, labels):
 
 @pytest.mark.parametrize("kind", ["planted", "lattice"])
 def test_signed_features_do_as_well_as_the_best_fixed_order(tmp_path, kind):
-    data = lattice() if kind == "lattice" else planted(tmp_path, "--nodes", 3000, "-k", 6, "--features", 32, "--inside", 0.7)
+    data = (
+        lattice()
+        if kind == "lattice"
+        else planted(tmp_path, "--nodes", 3000, "-k", 6, "--features", 32, "--inside", 0.7)
+    )
     summary = cluster(save(tmp_path / "graph.npz", *data), tmp_path, "-k", len(set(data[2])))
     assert summary["metrics"]["nmi"] > best_fixed_order(*data) - 0.02
     table = np.genfromtxt(tmp_path / "clusters.csv", delimiter=",", names=True, dtype=None)
@@ -72,12 +76,20 @@ def test_the_range_of_k_is_honoured(graph, tmp_path):
 
 
 def test_either_witness_is_enough_and_noise_is_called_noise(tmp_path):
-    adjacency, features, labels = planted(tmp_path, "--nodes", 1500, "-k", 3, "--features", 30, "--noise", 0.25, "--inside", 0.9)
+    adjacency, features, labels = planted(
+        tmp_path, "--nodes", 1500, "-k", 3, "--features", 30, "--noise", 0.25, "--inside", 0.9
+    )
     shuffle = np.random.default_rng(0).permutation(1500)
     noise = np.random.default_rng(1).normal(size=features.shape)
-    for edges, values in ((adjacency, None), (adjacency, noise), (sp.random(1500, 1500, 0.004, random_state=0) > 0, features)):
+    for edges, values in (
+        (adjacency, None),
+        (adjacency, noise),
+        (sp.random(1500, 1500, 0.004, random_state=0) > 0, features),
+    ):
         assert cluster(save(tmp_path / "graph.npz", edges, values, labels), tmp_path, "-k", 3)["metrics"]["acc"] > 0.93
-    summary = cluster(save(tmp_path / "graph.npz", sp.random(1500, 1500, 0.004, random_state=0) > 0, noise, labels), tmp_path, "-k", 3)
+    summary = cluster(
+        save(tmp_path / "graph.npz", sp.random(1500, 1500, 0.004, random_state=0) > 0, noise, labels), tmp_path, "-k", 3
+    )
     assert not summary["structure"]["found"]
     assert "noise" in summary["notes"][0]
 
@@ -97,7 +109,11 @@ def test_stray_pairs_take_no_clusters_and_an_empty_node_has_no_confidence(tmp_pa
 
 def test_markers_are_the_planted_words(graph, tmp_path):
     summary = cluster(graph, tmp_path, "-k", 3)
-    assert sorted(tuple({marker["feature"] % 3 for marker in markers[:5]}) for markers in summary["markers"]) == [(0,), (1,), (2,)]
+    assert sorted(tuple({marker["feature"] % 3 for marker in markers[:5]}) for markers in summary["markers"]) == [
+        (0,),
+        (1,),
+        (2,),
+    ]
 
 
 def test_real_graphs_need_no_tuning(shared, tmp_path):

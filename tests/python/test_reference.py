@@ -49,4 +49,6 @@ def test_loss_and_gradient_match_autograd(shared, tmp_path, monkeypatch):
     assert ours["loss"][0] == pytest.approx(loss.item(), rel=1e-4)
     for name, gradient in unpack(ours["gradient"], features.shape[1]).items():
         expected = getattr(sensor, name).grad.numpy()
-        assert np.linalg.norm(gradient - expected) < (2e-3 if DEVICE == "cpu" else 3e-2) * np.linalg.norm(expected), name
+        assert np.linalg.norm(gradient - expected) < (2e-3 if DEVICE == "cpu" else 3e-2) * np.linalg.norm(expected), (
+            name
+        )

@@ -13,8 +13,15 @@ class Fit : public ::testing::TestWithParam<std::string> {
 
   static Dataset planted(int words = 0) {
     const int64_t nodes = is_emulated() ? 64 : 600;
-    return generate({.nodes = nodes, .edges = 4 * nodes, .features = 12, .clusters = 3, .inside = 0.95, .size_ratio = 1.5,
-                     .degree_exponent = 10, .words = words, .noise = words > 0 ? 0.5 : 0.25});
+    return generate({.nodes = nodes,
+                     .edges = 4 * nodes,
+                     .features = 12,
+                     .clusters = 3,
+                     .inside = 0.95,
+                     .size_ratio = 1.5,
+                     .degree_exponent = 10,
+                     .words = words,
+                     .noise = words > 0 ? 0.5 : 0.25});
   }
 
   static Options quick(const std::string& method, const std::vector<std::pair<std::string, std::string>>& more = {}) {
@@ -84,7 +91,8 @@ TEST_P(Fit, TheBalanceSetsTheProportionOfTheTwoTerms) {
 }
 
 TEST_P(Fit, EqualNodesGiveOneCluster) {
-  const Dataset data{.adjacency = {.cols = 9, .offsets = std::vector<int64_t>(10)}, .features = DenseMatrix{9, 2, std::vector<float>(18, 3)}};
+  const Dataset data{.adjacency = {.cols = 9, .offsets = std::vector<int64_t>(10)},
+                     .features = DenseMatrix{9, 2, std::vector<float>(18, 3)}};
   for (const std::string_view method : method_names()) {
     if (method == "spectral-graph") continue;
     EXPECT_EQ(run(data, quick(std::string(method))).best().sizes.size(), 1) << method;
@@ -99,7 +107,9 @@ TEST_P(Fit, ALossThatIsNotFiniteIsAnError) {
 
 TEST_P(Fit, TheCallbackCanCancelAndTheDeviceGoesOn) {
   const Dataset data = planted();
-  const auto until_second_epoch = [](const Progress& progress) { return progress.stage != "training" || progress.done < 2; };
+  const auto until_second_epoch = [](const Progress& progress) {
+    return progress.stage != "training" || progress.done < 2;
+  };
   EXPECT_THROW(run(data, quick("nasgc"), until_second_epoch), Cancelled);
   EXPECT_EQ(run(data, quick("kmeans")).best().sizes.size(), 3);
 }
@@ -121,7 +131,9 @@ TEST_P(Fit, RunsAndTheBalanceSearchKeepTheBestMerit) {
   ASSERT_EQ(result.runs.size(), 3);
   for (const smoothcut::Run& each : result.runs) EXPECT_LE(each.merit, result.best().merit);
   EXPECT_EQ(run(data, quick("nasgc", {{"seed", "8"}})).best().clusters, result.runs[1].clusters);
-  const auto merit = [&](const char* balance) { return run(data, quick("asgc", {{"balance", balance}, {"runs", "2"}})).runs[0].merit; };
+  const auto merit = [&](const char* balance) {
+    return run(data, quick("asgc", {{"balance", balance}, {"runs", "2"}})).runs[0].merit;
+  };
   for (const char* balance : {"3", "50"}) EXPECT_GE(merit("search"), merit(balance));
 }
 

@@ -18,7 +18,8 @@ class PairTiles : public OnBackend {
   }
 
   // The gradient of tightness + 2 / separation, a pair at a time.
-  static oracle::Matrix direct_gradient(const oracle::Matrix& x, const std::vector<int32_t>& labels, double separation) {
+  static oracle::Matrix direct_gradient(const oracle::Matrix& x, const std::vector<int32_t>& labels,
+                                        double separation) {
     std::vector<double> sizes(std::ranges::max(labels) + 1);
     for (const int32_t label : labels) ++sizes[label];
     const auto k = static_cast<double>(sizes.size() - std::ranges::count(sizes, 0.0));
@@ -27,8 +28,9 @@ class PairTiles : public OnBackend {
       for (int64_t j = 0; j < x.rows; ++j) {
         const double d = oracle::distance(x, i, x, j);
         const double own = sizes[labels[i]];
-        const double weight = labels[i] == labels[j] ? 2 / (k * own * (own - 1))
-                                                     : -4 / (separation * separation * k * (k - 1) * own * sizes[labels[j]]);
+        const double weight = labels[i] == labels[j]
+                                  ? 2 / (k * own * (own - 1))
+                                  : -4 / (separation * separation * k * (k - 1) * own * sizes[labels[j]]);
         for (int64_t c = 0; d > 0 && c < x.cols; ++c) gradient(i, c) += weight * (x(i, c) - x(j, c)) / d;
       }
     }
@@ -36,11 +38,13 @@ class PairTiles : public OnBackend {
   }
 
   void check(Backend& device, const oracle::Matrix& points, const std::vector<int32_t>& labels) {
-    const MatrixBuffer embedding(device, points.rows, points.cols, std::vector<float>(points.values.begin(), points.values.end()));
+    const MatrixBuffer embedding(device, points.rows, points.cols,
+                                 std::vector<float>(points.values.begin(), points.values.end()));
     const MatrixBuffer gradient(device, points.rows, points.cols);
     device.for_each(gradient, ops::FillMatrix{gradient, NAN});
     ops::Objective objective{.separation_weight = 2};
-    pairwise_loss(device, embedding, labels, points.rows, {0, ops::Purpose::pair_sample}, objective, gradient, Monitor());
+    pairwise_loss(device, embedding, labels, points.rows, {0, ops::Purpose::pair_sample}, objective, gradient,
+                  Monitor());
     const oracle::Spread expected = oracle::spread(points, labels, false);
     EXPECT_NEAR(objective.tightness, expected.tightness, expected.tightness * tolerance(1e-5, 3e-4));
     EXPECT_NEAR(objective.separation, expected.separation, expected.separation * tolerance(1e-5, 3e-4));

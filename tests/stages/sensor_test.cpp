@@ -25,7 +25,13 @@ struct Case {
 class Sensor : public OnBackend {
  protected:
   static SensorOptions small(Cell cell = Cell::gru, Loss loss = Loss::squared) {
-    return {.cell = cell, .hidden = 21, .max_order = 13, .halt_bias = -2, .loss = loss, .lambda_tig = 0.7, .lambda_sep = 0.4};
+    return {.cell = cell,
+            .hidden = 21,
+            .max_order = 13,
+            .halt_bias = -2,
+            .loss = loss,
+            .lambda_tig = 0.7,
+            .lambda_sep = 0.4};
   }
 
   // Larger than the initial weights, so that nodes halt at many different orders.
@@ -85,9 +91,12 @@ class Sensor : public OnBackend {
 
   void check(const Case& test) {
     const SensorOptions& options = test.options;
-    const SmallProblem problem(backend(), oracle::random_graph(test.nodes, 2, 1), oracle::random_matrix(test.nodes, test.features, 2, test.density));
-    const auto orders = test.cached ? cached_orders(backend(), sample_orders(problem.signal, options.max_order, test.nodes, 0), options.max_order)
-                                    : projected_orders(problem.signal, options.max_order);
+    const SmallProblem problem(backend(), oracle::random_graph(test.nodes, 2, 1),
+                               oracle::random_matrix(test.nodes, test.features, 2, test.density));
+    const auto orders = test.cached
+                            ? cached_orders(backend(), sample_orders(problem.signal, options.max_order, test.nodes, 0),
+                                            options.max_order)
+                            : projected_orders(problem.signal, options.max_order);
     const int64_t inputs = test.whole_graph ? 2 * test.features : test.features;
     SensorParameters parameters(backend(), inputs, options, 3);
     const oracle::Sensor sensor = enliven(parameters, options);
@@ -127,7 +136,8 @@ class Sensor : public OnBackend {
     const std::vector<oracle::Matrix> smooth = oracle::smoothed(problem.adjacency, problem.features, options.max_order);
     const oracle::Matrix units = oracle::halting_units(sensor, smooth, swept.orders);
     expect_halting_rule(units, swept.orders);
-    EXPECT_TRUE(is_close(to_host(swept.embedding), oracle::embedding(units, smooth, swept.orders), tolerance(1e-5, 3e-3)));
+    EXPECT_TRUE(
+        is_close(to_host(swept.embedding), oracle::embedding(units, smooth, swept.orders), tolerance(1e-5, 3e-3)));
   }
 };
 
@@ -135,9 +145,13 @@ TEST_P(Sensor, GruGradientWhenProjectingFirst) { check({.options = small()}); }
 TEST_P(Sensor, GruGradientWithCachedOrders) { check({.options = small(), .cached = true}); }
 TEST_P(Sensor, RnnGradient) { check({.options = small(Cell::rnn)}); }
 TEST_P(Sensor, EuclideanGradientWhenProjectingFirst) { check({.options = small(Cell::gru, Loss::euclidean)}); }
-TEST_P(Sensor, EuclideanGradientWithCachedOrders) { check({.options = small(Cell::rnn, Loss::euclidean), .cached = true}); }
+TEST_P(Sensor, EuclideanGradientWithCachedOrders) {
+  check({.options = small(Cell::rnn, Loss::euclidean), .cached = true});
+}
 TEST_P(Sensor, GraphSensorGradient) { check({.options = small(), .whole_graph = true}); }
-TEST_P(Sensor, GraphSensorEuclideanGradient) { check({.options = small(Cell::gru, Loss::euclidean), .whole_graph = true}); }
+TEST_P(Sensor, GraphSensorEuclideanGradient) {
+  check({.options = small(Cell::gru, Loss::euclidean), .whole_graph = true});
+}
 
 TEST_P(Sensor, GradientWithSparseFeaturesAndManyTiles) {
   SensorOptions options = small();

@@ -35,7 +35,8 @@ TEST_P(Solvers, CosineKmeansIgnoresLength) {
   std::vector<int32_t> planted(90);
   for (int32_t i = 0; i < 90; ++i) {
     planted[i] = i % 3;
-    for (int64_t j = 0; j < 3; ++j) points(i, j) = (points(i, j) / 5 + (j == planted[i] ? 1 : 0)) * std::pow(10.0, i % 4);
+    for (int64_t j = 0; j < 3; ++j)
+      points(i, j) = (points(i, j) / 5 + (j == planted[i] ? 1 : 0)) * std::pow(10.0, i % 4);
   }
   EXPECT_EQ(score(planted, kmeans(backend(), to_device(points), {3, 2, Metric::cosine}, Monitor()).labels).acc, 1);
 }
@@ -48,7 +49,8 @@ TEST_P(Solvers, KmeansNeverSplitsEqualPoints) {
     planted[i] = i % 3;
     for (int64_t j = 0; j < 6; ++j) points(i, j) = distinct(i % 3, j);
   }
-  EXPECT_EQ(score(planted, kmeans(backend(), to_device(points), {.clusters = 6, .restarts = 2}, Monitor()).labels).ari, 1);
+  EXPECT_EQ(score(planted, kmeans(backend(), to_device(points), {.clusters = 6, .restarts = 2}, Monitor()).labels).ari,
+            1);
 }
 
 TEST_P(Solvers, KmeansGivesAnEmptyClusterTheFarthestPoint) {
@@ -66,7 +68,8 @@ oracle::Matrix cosines(int64_t rows, int64_t cols) {
   oracle::Matrix basis(rows, cols);
   const auto n = static_cast<double>(rows);
   for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t j = 0; j < cols; ++j) basis(i, j) = std::sqrt(2 / n) * std::cos(M_PI * static_cast<double>((2 * i + 1) * (j + 1)) / (2 * n));
+    for (int64_t j = 0; j < cols; ++j)
+      basis(i, j) = std::sqrt(2 / n) * std::cos(M_PI * static_cast<double>((2 * i + 1) * (j + 1)) / (2 * n));
   }
   return basis;
 }

@@ -45,7 +45,8 @@ struct SmallProblem {
 
   static SparseMatrix filter_of(const oracle::Matrix& adjacency) {
     InputCounts counts;
-    return low_pass_filter(undirected(compress(adjacency).view(), Symmetrize::max, counts), EdgeWeights::stored, SelfLoops::keep);
+    return low_pass_filter(undirected(compress(adjacency).view(), Symmetrize::max, counts), EdgeWeights::stored,
+                           SelfLoops::keep);
   }
 };
 

@@ -22,46 +22,68 @@ struct Arguments {
 };
 
 Json report(const DeviceInfo& device, const Throughput& result, const ThroughputOptions& work) {
-  Json json{{"format_version", 1}, {"smoothcut_version", SMOOTHCUT_VERSION}, {"device", device.name}, {"device_model", device.model},
-            {"driver", device.driver}, {"precision", device.precision}, {"nodes", result.input.nodes}, {"edges", result.input.edges},
-            {"features", result.input.features}, {"clusters", work.clusters}, {"orders", work.orders}, {"repeats", work.repeats},
+  Json json{{"format_version", 1},
+            {"smoothcut_version", SMOOTHCUT_VERSION},
+            {"device", device.name},
+            {"device_model", device.model},
+            {"driver", device.driver},
+            {"precision", device.precision},
+            {"nodes", result.input.nodes},
+            {"edges", result.input.edges},
+            {"features", result.input.features},
+            {"clusters", work.clusters},
+            {"orders", work.orders},
+            {"repeats", work.repeats},
             {"copy_gb_per_second", result.copy_bytes_per_second / 1e9}};
   for (const StageThroughput& stage : result.stages) {
     const double rate = stage.bytes / stage.median();
-    json["stages"].push_back({{"name", stage.name}, {"work", stage.work}, {"warm_up_seconds", stage.warm_up_seconds},
-                              {"seconds", stage.median()}, {"repeat_seconds", stage.seconds},
-                              {"spread", (stage.seconds.back() - stage.seconds.front()) / stage.median()},
-                              {"edge_columns_per_second", stage.edge_columns > 0 ? Json(stage.edge_columns / stage.median()) : Json()},
-                              {"gb_per_second", rate / 1e9}, {"share_of_copy_rate", rate / result.copy_bytes_per_second},
-                              {"peak_memory_bytes", stage.peak_bytes},
-                              {"early_exit_saved", stage.early_exit_saved ? Json(*stage.early_exit_saved) : Json()}});
+    json["stages"].push_back(
+        {{"name", stage.name},
+         {"work", stage.work},
+         {"warm_up_seconds", stage.warm_up_seconds},
+         {"seconds", stage.median()},
+         {"repeat_seconds", stage.seconds},
+         {"spread", (stage.seconds.back() - stage.seconds.front()) / stage.median()},
+         {"edge_columns_per_second", stage.edge_columns > 0 ? Json(stage.edge_columns / stage.median()) : Json()},
+         {"gb_per_second", rate / 1e9},
+         {"share_of_copy_rate", rate / result.copy_bytes_per_second},
+         {"peak_memory_bytes", stage.peak_bytes},
+         {"early_exit_saved", stage.early_exit_saved ? Json(*stage.early_exit_saved) : Json()}});
   }
   return json;
 }
 
 void print_table(const Json& json) {
-  const auto text = [&](const char* key) { return json[key].is_string() ? json[key].get<std::string>() : json[key].dump(); };
-  fmt::print("device     {} ({})\ndriver     {}\nprecision  {}\ngraph      {} nodes, {} edges, {} features\ncopy rate  {:.1f} GB/s\n\n",
-             text("device"), text("device_model"), text("driver"), text("precision"), text("nodes"), text("edges"), text("features"),
-             json["copy_gb_per_second"].get<double>());
+  const auto text = [&](const char* key) {
+    return json[key].is_string() ? json[key].get<std::string>() : json[key].dump();
+  };
+  fmt::print(
+      "device     {} ({})\ndriver     {}\nprecision  {}\ngraph      {} nodes, {} edges, {} features\ncopy rate  {:.1f} "
+      "GB/s\n\n",
+      text("device"), text("device_model"), text("driver"), text("precision"), text("nodes"), text("edges"),
+      text("features"), json["copy_gb_per_second"].get<double>());
   constexpr const char* kRow = "{:<10}{:>12}{:>12}{:>8}{:>14}{:>9}{:>9}{:>10}{:>12}  {}\n";
-  fmt::print(kRow, "stage", "warm-up ms", "median ms", "spread", "G edge-col/s", "GB/s", "of copy", "peak MiB", "early exit", "work");
+  fmt::print(kRow, "stage", "warm-up ms", "median ms", "spread", "G edge-col/s", "GB/s", "of copy", "peak MiB",
+             "early exit", "work");
   for (const Json& stage : json["stages"]) {
     const auto cell = [&](const char* key, double factor, int digits, const char* unit = "") {
       return stage[key].is_null() ? "-" : fmt::format("{:.{}f}{}", factor * stage[key].get<double>(), digits, unit);
     };
-    fmt::print(kRow, stage["name"].get<std::string>(), cell("warm_up_seconds", 1e3, 2), cell("seconds", 1e3, 2), cell("spread", 100, 0, "%"),
-               cell("edge_columns_per_second", 1e-9, 1), cell("gb_per_second", 1, 1), cell("share_of_copy_rate", 100, 0, "%"),
-               cell("peak_memory_bytes", 0x1p-20, 0), cell("early_exit_saved", 100, 0, "%"), stage["work"].get<std::string>());
+    fmt::print(kRow, stage["name"].get<std::string>(), cell("warm_up_seconds", 1e3, 2), cell("seconds", 1e3, 2),
+               cell("spread", 100, 0, "%"), cell("edge_columns_per_second", 1e-9, 1), cell("gb_per_second", 1, 1),
+               cell("share_of_copy_rate", 100, 0, "%"), cell("peak_memory_bytes", 0x1p-20, 0),
+               cell("early_exit_saved", 100, 0, "%"), stage["work"].get<std::string>());
   }
-  fmt::print("\nThe median and the spread (slowest minus fastest) are of {} repeats after the warm-up.\n", text("repeats"));
+  fmt::print("\nThe median and the spread (slowest minus fastest) are of {} repeats after the warm-up.\n",
+             text("repeats"));
 }
 
 void run(Arguments arguments) {
   if (!arguments.out.empty()) check_writable(arguments.out, {kFile});
   if (arguments.device.name == "auto") {  // What is being measured is the best device, however small the graph.
     const std::vector<DeviceInfo> devices = list_devices();
-    const auto gpu = std::find_if(devices.begin() + 1, devices.end(), [](const DeviceInfo& device) { return device.problem.empty(); });
+    const auto gpu = std::find_if(devices.begin() + 1, devices.end(),
+                                  [](const DeviceInfo& device) { return device.problem.empty(); });
     arguments.device.name = gpu == devices.end() ? "cpu" : gpu->name;
   }
   Device device(arguments.device);
@@ -70,13 +92,15 @@ void run(Arguments arguments) {
   Throughput result;
   {
     ProgressBar bar;
-    result = measure_throughput(device, data.adjacency.view(), data.feature_view(), arguments.work, [&](const Progress& progress) {
-      bar.show(progress);
-      return true;
-    });
+    result = measure_throughput(device, data.adjacency.view(), data.feature_view(), arguments.work,
+                                [&](const Progress& progress) {
+                                  bar.show(progress);
+                                  return true;
+                                });
   }
   const Json json = report(device.info(), result, arguments.work);
-  if (!arguments.out.empty()) replace_files(arguments.out, {{kFile, [&](std::ostream& out) { out << json.dump(2) << '\n'; }}});
+  if (!arguments.out.empty())
+    replace_files(arguments.out, {{kFile, [&](std::ostream& out) { out << json.dump(2) << '\n'; }}});
   if (arguments.json) {
     fmt::print("{}\n", json.dump(2));
   } else {
@@ -89,14 +113,21 @@ void run(Arguments arguments) {
 void add_bench(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("bench", "Measure each stage's throughput");
-  CLI::Option* graph = command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file; by default a generated graph")->type_name("FILE");
-  command.add_option("-k,--clusters", arguments->work.clusters, "The number of clusters")->type_name("N")->capture_default_str();
+  CLI::Option* graph =
+      command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file; by default a generated graph")
+          ->type_name("FILE");
+  command.add_option("-k,--clusters", arguments->work.clusters, "The number of clusters")
+      ->type_name("N")
+      ->capture_default_str();
   command.add_option("--orders", arguments->work.orders, "Propagation steps")->type_name("N")->capture_default_str();
-  command.add_option("--repeats", arguments->work.repeats, "Timed repeats of each stage")->type_name("N")->capture_default_str();
+  command.add_option("--repeats", arguments->work.repeats, "Timed repeats of each stage")
+      ->type_name("N")
+      ->capture_default_str();
   command.add_option("--out", arguments->out, "A folder for bench.json")->type_name("DIR");
   command.add_flag("--json", arguments->json, "Print JSON in place of the table");
   add_device_options(command, arguments->device);
-  for (CLI::Option* option : add_shape_options(command, arguments->shape)) option->group("The generated graph")->excludes(graph);
+  for (CLI::Option* option : add_shape_options(command, arguments->shape))
+    option->group("The generated graph")->excludes(graph);
   command.footer("Example:\n  smoothcut bench --nodes 1000000 --features 100 --out out");
   command.callback([arguments] { run(*arguments); });
 }

@@ -48,10 +48,13 @@ void add_settings(CLI::App& command, Arguments& arguments) {
     const bool is_choice = std::holds_alternative<std::string>(setting.value);
     CLI::Option* option = command.add_option(option_name(setting.name), arguments.settings[setting.name], setting.help);
     option->type_name(is_choice ? setting.accepts : "N");
-    option->group(methods.size() == method_names().size() ? "Options" : fmt::format("Settings of {}", fmt::join(methods, ", ")));
-    std::visit([&]<class T>(const T& value) {
-      if constexpr (!std::is_same_v<T, std::monostate>) option->default_str(fmt::format("{}", value));
-    }, setting.value);
+    option->group(methods.size() == method_names().size() ? "Options"
+                                                          : fmt::format("Settings of {}", fmt::join(methods, ", ")));
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>) option->default_str(fmt::format("{}", value));
+        },
+        setting.value);
   }
 }
 
@@ -59,12 +62,14 @@ void add_settings(CLI::App& command, Arguments& arguments) {
 void refuse_idle_options(const Arguments& arguments) {
   const auto text = [&](const std::string& name) { return arguments.settings.at(name); };
   const auto exclude = [&](const std::string& first, const std::string& second) {
-    if (text(first) && text(second)) throw InputError(fmt::format("{} and {} cannot be used together", option_name(first), option_name(second)));
+    if (text(first) && text(second))
+      throw InputError(fmt::format("{} and {} cannot be used together", option_name(first), option_name(second)));
   };
   exclude("lambda_sep", "balance");
   exclude("order", "max_order");
   for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
-  if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto") throw InputError("a range of clusters needs -k auto");
+  if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto")
+    throw InputError("a range of clusters needs -k auto");
   if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
 }
 
@@ -118,10 +123,11 @@ void run(const Arguments& arguments) {
 
   {
     ProgressBar bar;
-    outcome.result = cluster(device, data.adjacency.view(), data.feature_view(), outcome.options, [&](const Progress& progress) {
-      if (!arguments.quiet) bar.show(progress);
-      return true;
-    });
+    outcome.result =
+        cluster(device, data.adjacency.view(), data.feature_view(), outcome.options, [&](const Progress& progress) {
+          if (!arguments.quiet) bar.show(progress);
+          return true;
+        });
   }
   if (std::ranges::any_of(data.labels, [](int32_t label) { return label >= 0; })) {
     for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(data.labels, run.clusters));
@@ -138,15 +144,24 @@ void add_cluster(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("cluster", "Cluster a graph's nodes");
   command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file")->required()->type_name("FILE");
-  command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")->type_name("N|auto")->capture_default_str();
-  command.add_option("--out", arguments->out, "The folder for clusters.csv and summary.json")->required()->type_name("DIR");
-  command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))->type_name("NAME")->capture_default_str();
-  command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")->type_name("NAME");
+  command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")
+      ->type_name("N|auto")
+      ->capture_default_str();
+  command.add_option("--out", arguments->out, "The folder for clusters.csv and summary.json")
+      ->required()
+      ->type_name("DIR");
+  command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))
+      ->type_name("NAME")
+      ->capture_default_str();
+  command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")
+      ->type_name("NAME");
   command.add_flag("--embedding", arguments->embedding, "Also write embedding.npy");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);
-  command.footer("Examples:\n  smoothcut cluster graph.npz --out out\n  smoothcut cluster cora.npz -k 7 --method nasgc --preset cora --out out");
+  command.footer(
+      "Examples:\n  smoothcut cluster graph.npz --out out\n  smoothcut cluster cora.npz -k 7 --method nasgc --preset "
+      "cora --out out");
   command.callback([arguments] { run(*arguments); });
 }
 

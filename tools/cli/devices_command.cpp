@@ -20,7 +20,8 @@ int64_t parse_bytes(const std::string& text) {
   const double number = std::strtod(text.c_str(), &unit);
   const auto factor = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(unit)));
   const double bytes = factor == units.end() ? 0 : number * factor->second;
-  if (!(bytes >= 1 && bytes < 1e18)) throw InputError(fmt::format("--memory-limit cannot be '{}'; it takes a size such as 4GiB", text));
+  if (!(bytes >= 1 && bytes < 1e18))
+    throw InputError(fmt::format("--memory-limit cannot be '{}'; it takes a size such as 4GiB", text));
   return static_cast<int64_t>(bytes);
 }
 
@@ -29,22 +30,30 @@ int64_t parse_bytes(const std::string& text) {
 void add_device_options(CLI::App& command, DeviceOptions& options) {
   options.name = "auto";
   command.add_option("--device", options.name, "auto, cpu, cuda or cuda:N")->type_name("NAME")->capture_default_str();
-  command.add_option("--threads", options.threads, "CPU threads; by default all cores")->type_name("N")->check(CLI::Range(1, 1024).description(""));
-  command.add_option_function<std::string>("--memory-limit", [&options](const std::string& text) { options.memory_limit = parse_bytes(text); },
-                                           "The most memory to take on the device that computes, such as 4GiB")->type_name("SIZE");
+  command.add_option("--threads", options.threads, "CPU threads; by default all cores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+  command
+      .add_option_function<std::string>(
+          "--memory-limit", [&options](const std::string& text) { options.memory_limit = parse_bytes(text); },
+          "The most memory to take on the device that computes, such as 4GiB")
+      ->type_name("SIZE");
 }
 
 void add_devices(CLI::App& app) {
-  app.add_subcommand("devices", "List what can compute, and why a GPU cannot")->footer("Example:\n  smoothcut devices")->callback([] {
-    for (const DeviceInfo& device : list_devices()) {
-      if (device.problem.empty()) {
-        fmt::print("{:<8}{}, {:.1f} GiB{}\n", device.name, device.model, static_cast<double>(device.memory_bytes) / (1U << 30U),
-                   device.name == "cpu" ? "" : ", driver for " + device.driver);
-      } else {
-        fmt::print("{:<8}cannot be used: {}\n", device.name, device.problem);
-      }
-    }
-  });
+  app.add_subcommand("devices", "List what can compute, and why a GPU cannot")
+      ->footer("Example:\n  smoothcut devices")
+      ->callback([] {
+        for (const DeviceInfo& device : list_devices()) {
+          if (device.problem.empty()) {
+            fmt::print("{:<8}{}, {:.1f} GiB{}\n", device.name, device.model,
+                       static_cast<double>(device.memory_bytes) / (1U << 30U),
+                       device.name == "cpu" ? "" : ", driver for " + device.driver);
+          } else {
+            fmt::print("{:<8}cannot be used: {}\n", device.name, device.problem);
+          }
+        }
+      });
 }
 
 }  // namespace smoothcut::cli

@@ -14,7 +14,8 @@ std::vector<CLI::Option*> add_shape_options(CLI::App& command, GeneratorOptions&
       add("--edges", options.edges, "The number of distinct edges; by default five for each node")->default_str(""),
       add("--features", options.features, "The number of features"),
       add("--words", options.words, "Make features counts of this many words for each node, not dense and signed"),
-      add("--noise", options.noise, "Dense: each feature's deviation. Words: common words for each of the cluster's own"),
+      add("--noise", options.noise,
+          "Dense: each feature's deviation. Words: common words for each of the cluster's own"),
       add("--inside", options.inside, "The share of edges inside clusters"),
       add("--size-ratio", options.size_ratio, "The largest cluster's size over the smallest's"),
       add("--degree-exponent", options.degree_exponent, "The degrees' power law; lower gives larger hubs"),
@@ -26,8 +27,12 @@ void add_generate(CLI::App& app) {
   const auto path = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("generate", "Make a graph with planted clusters");
   command.add_option("--out", *path, "The .npz file to write")->required()->type_name("FILE");
-  command.add_option("-k,--clusters", options->clusters, "The number of clusters")->type_name("N")->capture_default_str();
-  command.add_option("--seed", options->seed, "The same seed gives the same graph")->type_name("N")->capture_default_str();
+  command.add_option("-k,--clusters", options->clusters, "The number of clusters")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_option("--seed", options->seed, "The same seed gives the same graph")
+      ->type_name("N")
+      ->capture_default_str();
   add_shape_options(command, *options);
   command.footer("Example:\n  smoothcut generate --nodes 100000 -k 12 --out graph.npz");
   command.callback([options, path] {
@@ -36,8 +41,8 @@ void add_generate(CLI::App& app) {
       const DeferInterrupt defer;
       write_dataset(*path, dataset);
     }
-    fmt::print("{}: {} nodes, {} edges, {} features, {} clusters\n", *path, options->nodes, dataset.adjacency.indices.size(),
-               options->features, options->clusters);
+    fmt::print("{}: {} nodes, {} edges, {} features, {} clusters\n", *path, options->nodes,
+               dataset.adjacency.indices.size(), options->features, options->clusters);
   });
 }
 

@@ -69,7 +69,8 @@ int64_t peak_host_bytes() {
 }
 
 Json settings_json(const Outcome& outcome) {
-  Json object{{"k", outcome.options.clusters == kChooseClusters ? Json("auto") : Json(outcome.options.clusters)}, {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
+  Json object{{"k", outcome.options.clusters == kChooseClusters ? Json("auto") : Json(outcome.options.clusters)},
+              {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
   for (const Setting& setting : settings(outcome.options)) object[setting.name] = json_of(setting.value);
   const DeviceOptions& device = outcome.device_options;
   object["threads"] = device.threads > 0 ? Json(device.threads) : Json();
@@ -80,8 +81,12 @@ Json settings_json(const Outcome& outcome) {
 void add_runs(Json& summary, const Outcome& outcome) {
   for (size_t index = 0; index < outcome.result.runs.size(); ++index) {
     const Run& run = outcome.result.runs[index];
-    Json entry{{"seed", run.seed}, {"clusters", run.sizes.size()}, {"epochs", run.losses.size()}, {"merit", run.merit.value_or(0)},
-               {"modularity", run.modularity}, {"chosen", json_of(run.chosen)}};
+    Json entry{{"seed", run.seed},
+               {"clusters", run.sizes.size()},
+               {"epochs", run.losses.size()},
+               {"merit", run.merit.value_or(0)},
+               {"modularity", run.modularity},
+               {"chosen", json_of(run.chosen)}};
     if (!outcome.metrics.empty()) entry["metrics"] = json_of(outcome.metrics[index]);
     summary["runs"].push_back(entry);
   }
@@ -93,7 +98,10 @@ void add_runs(Json& summary, const Outcome& outcome) {
 
 void add_diagnosis(Json& summary, const Diagnosis& diagnosis) {
   const Structure& structure = diagnosis.structure;
-  summary["structure"] = {{"found", structure.exists()}, {"edges", structure.edges}, {"features", structure.features}, {"shared", structure.shared}};
+  summary["structure"] = {{"found", structure.exists()},
+                          {"edges", structure.edges},
+                          {"features", structure.features},
+                          {"shared", structure.shared}};
   for (const auto& [k, score] : diagnosis.k_scores) summary["k_scores"].push_back({{"k", k}, {"score", score}});
   for (const std::vector<Marker>& markers : diagnosis.markers) {
     Json& listed = summary["markers"].emplace_back(Json::array());
@@ -124,11 +132,19 @@ Json summary_json(const Outcome& outcome) {
       {"notes", notes(outcome)},
       {"settings", settings_json(outcome)},
       {"chosen", json_of(run.chosen)},
-      {"input", {{"self_loops", input.self_loops}, {"repeated_edges", input.repeated_edges}, {"zero_weight_edges", input.zero_weight_edges},
-                 {"isolated_nodes", input.isolated_nodes}, {"repeated_feature_entries", input.repeated_feature_entries},
-                 {"empty_feature_rows", input.empty_feature_rows}}},
-      {"seconds", {{"load", outcome.load_seconds}, {"device_start", outcome.start_seconds}, {"fit", result.fit_seconds},
-                   {"epoch", run.seconds_per_epoch}, {"total", outcome.total_seconds}}},
+      {"input",
+       {{"self_loops", input.self_loops},
+        {"repeated_edges", input.repeated_edges},
+        {"zero_weight_edges", input.zero_weight_edges},
+        {"isolated_nodes", input.isolated_nodes},
+        {"repeated_feature_entries", input.repeated_feature_entries},
+        {"empty_feature_rows", input.empty_feature_rows}}},
+      {"seconds",
+       {{"load", outcome.load_seconds},
+        {"device_start", outcome.start_seconds},
+        {"fit", result.fit_seconds},
+        {"epoch", run.seconds_per_epoch},
+        {"total", outcome.total_seconds}}},
       {"peak_memory_bytes", {{"host", peak_host_bytes()}, {"device", result.peak_device_bytes}}},
       {"files", result_file_names(outcome.options)},
   };
@@ -141,7 +157,8 @@ Json summary_json(const Outcome& outcome) {
   if (!run.orders.empty()) {
     std::vector<int64_t> histogram(std::ranges::max(run.orders) + 1);
     for (const int32_t order : run.orders) ++histogram[order];
-    summary["mean_order"] = std::accumulate(run.orders.begin(), run.orders.end(), 0.0) / static_cast<double>(input.nodes);
+    summary["mean_order"] =
+        std::accumulate(run.orders.begin(), run.orders.end(), 0.0) / static_cast<double>(input.nodes);
     summary["order_histogram"] = histogram;
   }
   summary["losses"] = run.losses;
@@ -173,7 +190,8 @@ std::vector<std::string> earlier_optional_files(const std::filesystem::path& fol
 }
 
 std::string percentages(const Metrics& m) {
-  return fmt::format("ACC {:.2f}  NMI {:.2f}  F1 {:.2f}  ARI {:.2f}", 100 * m.acc, 100 * m.nmi, 100 * m.f1, 100 * m.ari);
+  return fmt::format("ACC {:.2f}  NMI {:.2f}  F1 {:.2f}  ARI {:.2f}", 100 * m.acc, 100 * m.nmi, 100 * m.f1,
+                     100 * m.ari);
 }
 
 }  // namespace
@@ -182,13 +200,17 @@ std::vector<std::string> notes(const Outcome& outcome) {
   std::vector<std::string> found;
   const size_t clusters = outcome.result.best().sizes.size();
   if (std::cmp_less(clusters, outcome.options.clusters)) {
-    found.push_back(fmt::format("only {} of the {} clusters have nodes, because there are too few distinct points", clusters, outcome.options.clusters));
+    found.push_back(fmt::format("only {} of the {} clusters have nodes, because there are too few distinct points",
+                                clusters, outcome.options.clusters));
   }
   if (const auto& diagnosis = outcome.result.best().diagnosis) {
     if (!diagnosis->structure.exists()) {
-      found.emplace_back("neither the edges nor the features show more cluster structure than noise would; these clusters are arbitrary");
+      found.emplace_back(
+          "neither the edges nor the features show more cluster structure than noise would; these clusters are "
+          "arbitrary");
     } else if (!diagnosis->k_scores.empty() && diagnosis->structure.features > 0 && diagnosis->structure.shared < 1) {
-      found.emplace_back("the features do not agree along the edges, so the number of clusters is unreliable; give -k if you can");
+      found.emplace_back(
+          "the features do not agree along the edges, so the number of clusters is unreliable; give -k if you can");
     }
   }
   return found;
@@ -203,7 +225,8 @@ std::vector<std::string> result_file_names(const Options& options) {
 
 void write_results(const std::filesystem::path& folder, const Outcome& outcome) {
   std::vector<OutputFile> files{{kClusters, [&](std::ostream& out) { write_clusters(out, outcome.result.best()); }}};
-  if (outcome.options.keep_embedding) files.push_back({kEmbedding, [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); }});
+  if (outcome.options.keep_embedding)
+    files.push_back({kEmbedding, [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); }});
   files.push_back({kSummary, [&](std::ostream& out) { out << summary_json(outcome).dump(2) << '\n'; }});
   replace_files(folder, files, earlier_optional_files(folder));
 }
@@ -212,10 +235,11 @@ std::string describe(const Outcome& outcome) {
   const Result& result = outcome.result;
   const Run& run = result.best();
   constexpr size_t kMostSizes = 20;
-  std::string text = fmt::format("{} clusters of {} nodes by {} on {} in {:.2f} s\nsizes: {}{}\nmodularity {:.3f}  silhouette {:.3f}\n",
-                                 run.sizes.size(), result.input.nodes, name_of(outcome.options.method), outcome.device.name,
-                                 result.fit_seconds, fmt::join(std::span(run.sizes).first(std::min(run.sizes.size(), kMostSizes)), " "),
-                                 run.sizes.size() > kMostSizes ? " ..." : "", run.modularity, result.silhouette);
+  std::string text = fmt::format(
+      "{} clusters of {} nodes by {} on {} in {:.2f} s\nsizes: {}{}\nmodularity {:.3f}  silhouette {:.3f}\n",
+      run.sizes.size(), result.input.nodes, name_of(outcome.options.method), outcome.device.name, result.fit_seconds,
+      fmt::join(std::span(run.sizes).first(std::min(run.sizes.size(), kMostSizes)), " "),
+      run.sizes.size() > kMostSizes ? " ..." : "", run.modularity, result.silhouette);
   if (outcome.metrics.empty()) return text;
   if (result.runs.size() == 1) return text + percentages(outcome.metrics.front()) + "\n";
   for (size_t index = 0; index < result.runs.size(); ++index) {
