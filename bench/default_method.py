@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import scipy.sparse as sp
-from harness import Json, Runner, mean_metrics, print_header, print_row, save, scores
+from harness import Json, Runner, mean_metrics, print_header, print_row, read_sparse, save, scores
 
 STEPS = {"Calibrated": ["--refine", "off", "--epochs", "0"], "+ refined": ["--epochs", "0"], "+ sensor (default)": []}
 
@@ -28,8 +27,7 @@ def thin(graph: Path, out: Path) -> Path:
     nodes = np.sort(np.concatenate(kept))
     thinned = {"labels": labels[nodes]}
     for name in ("adj", "attr"):
-        parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-        matrix = sp.csr_matrix(parts, shape=arrays[f"{name}_shape"])[nodes]
+        matrix = read_sparse(arrays, name)[nodes]
         matrix = matrix[:, nodes] if name == "adj" else matrix
         thinned |= {f"{name}_{part}": getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")}
     np.savez(out, **thinned)

@@ -5,12 +5,13 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("SMOOTHCUT_SHARED", ROOT.parent / "shared"))
@@ -43,6 +44,11 @@ class Runner:
             subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
             summary: Json = json.loads((Path(out) / "summary.json").read_text())
         return summary
+
+
+def read_sparse(arrays: Mapping[str, Any], name: str) -> sp.csr_matrix:
+    parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
+    return sp.csr_matrix(parts, shape=arrays[f"{name}_shape"])
 
 
 def mean_metrics(summary: Json) -> dict[str, float]:

@@ -78,8 +78,8 @@ struct Assignment {
   float scale;               ///< A power of two that takes no coordinate beyond 2^14.
   MatrixOf<int32_t> labels;  ///< Restarts x points; -1 for a point that is in no sum yet.
   Matrix gaps;               ///< Out: restarts x points.
-  MatrixOf<int64_t> sums;    ///< For each centre, the sums of ops::fixed_point(scale x), then the count.
-  int32_t* moves;            ///< For each restart, increased by the points that changed cluster.
+  MatrixOf<int64_t> sums;    ///< For each centre, the sums of ops::fixed_point(scale x), then the count. Optional.
+  int32_t* moves;            ///< With `sums`: for each restart, increased by the points that changed cluster.
 
   SMOOTHCUT_HD int64_t clusters() const { return centres.rows / labels.rows; }
 };
@@ -116,6 +116,8 @@ class Backend {
   virtual void reduce(int64_t segments, int64_t length, const ops::Reduction& op) = 0;
   /// Lists the rows below `rows` that the mask selects, ascending.
   virtual void select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count) = 0;
+  /// Sorts ascending, drops zeros and repeats, and returns how many keys are left. It allocates and waits.
+  virtual int64_t sort_keys(uint64_t* keys, int64_t count) = 0;
 
   virtual void propagate(const Propagation& step) = 0;
   virtual void multiply(const Product& product) = 0;

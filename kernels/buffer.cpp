@@ -73,9 +73,13 @@ std::vector<float> download(Backend& backend, ConstMatrix matrix) {
 
 CsrBuffer::CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, std::span<const int32_t> indices,
                      std::span<const float> values)
+    : CsrBuffer(backend, cols, offsets, Buffer<int32_t>(backend, indices), Buffer<float>(backend, values)) {}
+
+CsrBuffer::CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, Buffer<int32_t> indices,
+                     Buffer<float> values)
     : offsets_(backend, offsets),
-      indices_(backend, indices),
-      values_(backend, values),
+      indices_(std::move(indices)),
+      values_(std::move(values)),
       segments_(backend, split_hubs(offsets, hub_length(indices_.size()))),
       view_{.rows = offsets_.size() - 1,
             .cols = cols,

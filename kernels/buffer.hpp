@@ -87,6 +87,9 @@ class CsrBuffer {
   CsrBuffer() = default;
   CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, std::span<const int32_t> indices,
             std::span<const float> values);
+  /// Takes over entries that are on the device already.
+  CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, Buffer<int32_t> indices,
+            Buffer<float> values);
 
   const Csr& view() const { return view_; }
 

@@ -11,7 +11,8 @@
 #define SMOOTHCUT_HD inline
 #define SMOOTHCUT_PRAGMA(text) _Pragma(#text)
 // Lets the host compiler reorder the next loop's sum, and so vectorise it.
-#define SMOOTHCUT_SIMD_SUM(variable) SMOOTHCUT_PRAGMA(omp simd reduction(+ : variable))  // NOLINT(bugprone-macro-parentheses)
+#define SMOOTHCUT_SIMD_SUM(variable) \
+  SMOOTHCUT_PRAGMA(omp simd reduction(+ : variable))  // NOLINT(bugprone-macro-parentheses)
 #endif
 
 namespace smoothcut {

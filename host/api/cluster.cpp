@@ -13,8 +13,9 @@ namespace {
 Preparation preparation(const Options& options) {
   if (std::holds_alternative<Auto>(options.method)) return Preparation::full;
   if (options.prepare != Preparation::automatic) return options.prepare;
-  const bool has_sensor = std::holds_alternative<Nasgc>(options.method) || std::holds_alternative<Asgc>(options.method);
-  return has_sensor ? Preparation::full : Preparation::scale;
+  const bool learns = std::holds_alternative<Nasgc>(options.method) || std::holds_alternative<Asgc>(options.method) ||
+                      std::holds_alternative<Hole>(options.method);
+  return learns ? Preparation::full : Preparation::scale;
 }
 
 // The input on the device, shared by all runs.
@@ -116,7 +117,8 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
             .losses = std::move(found.losses),
             .seconds_per_epoch = found.seconds_per_epoch,
             .chosen = std::move(found.chosen),
-            .diagnosis = std::move(found.diagnosis)};
+            .diagnosis = std::move(found.diagnosis),
+            .rounds = std::move(found.rounds)};
     run.sizes = cluster_sizes(run.clusters);
     run.modularity = modularity(problem.graph, run.clusters);
     if (options.runs > 1) run.merit = problem.merit(run.clusters);

@@ -70,6 +70,10 @@ double estimated_work(const SparseView& adjacency, const FeatureView& features, 
          std::visit(Overloaded{[&](const Auto&) { return 3e6 * nodes + 2e4 * gathers; },
                                [&](const Nasgc& method) { return with_sensor(method, nodes); },
                                [&](const Asgc& method) { return with_sensor(method, 1); },
+                               [&](const Hole& method) {
+                                 return (method.pretrain_epochs + (method.rounds + 1.0) * method.epochs) *
+                                        method.dimensions * (2 * nodes * (width + method.dimensions) + 2 * gathers);
+                               },
                                [&](const Agc& method) {
                                  return method.order ? *method.order * gathers * width + partition
                                                      : 20 * (gathers * width + partition);

@@ -11,7 +11,7 @@ namespace smoothcut {
 namespace {
 
 constexpr std::array<std::string_view, std::variant_size_v<Method>> kMethodNames{
-    "auto", "nasgc", "asgc", "agc", "kmeans", "spectral-features", "spectral-graph"};
+    "auto", "nasgc", "asgc", "agc", "hole", "kmeans", "spectral-features", "spectral-graph"};
 
 template <size_t Index = 0>
 Method method_at(size_t index) {
@@ -52,10 +52,51 @@ Presets sensor_presets() {
   return {{"cora", Sensor{cora}}, {"citeseer", Sensor{citeseer}}, {"wiki", Sensor{wiki}}, {"pubmed", Sensor{pubmed}}};
 }
 
+Presets hole_presets() {
+  const auto paper = [](int steps, int pretrain_epochs, int epochs, int refresh, double gamma, double eta, int rounds) {
+    Hole hole{{.gamma = gamma, .eta = eta, .max_added = 0}, steps};
+    hole.pretrain_epochs = pretrain_epochs;
+    hole.epochs = epochs;
+    hole.refresh = refresh;
+    hole.rounds = rounds;
+    hole.regularised = false;
+    return hole;
+  };
+  Hole cora = paper(8, 150, 50, 10, 1, 0.01, 5);
+  Hole pubmed = paper(35, 50, 200, 10, 0.5, 0.005, 3);
+  cora.regularised = pubmed.regularised = true;
+  Hole citeseer = paper(3, 150, 150, 40, 0.3, 0.005, 5);
+  citeseer.logit = Logit::sigmoid;
+  citeseer.restart = true;
+  Hole reddit = paper(3, 3, 3, 10, 0.01, 0.02, 1);
+  reddit.xi = 0.005;
+  reddit.rate = 2e-5;
+  return {{"cora", cora},
+          {"citeseer", citeseer},
+          {"acm", paper(3, 200, 150, 40, 0.3, 0.005, 10)},
+          {"pubmed", pubmed},
+          {"blogcatalog", paper(1, 150, 150, 40, 1, 0.005, 10)},
+          {"flickr", paper(1, 300, 150, 40, 0.3, 0.005, 10)},
+          {"reddit", reddit}};
+}
+
+// The published figures come from the files as they are stored.
+Options as_published(const Method& method) {
+  Options options{
+      .method = method, .prepare = Preparation::none, .weights = EdgeWeights::stored, .self_loops = SelfLoops::keep};
+  if (const auto* hole = std::get_if<Hole>(&method)) {
+    options.restarts = 20;
+    options.self_loops = SelfLoops::drop;
+    if (hole->regularised) options.prepare = Preparation::binary;
+  }
+  return options;
+}
+
 Presets presets_of(const Method& method) {
   return std::visit(
       Overloaded{
           [](const Nasgc&) { return sensor_presets<Nasgc>(); }, [](const Asgc&) { return sensor_presets<Asgc>(); },
+          [](const Hole&) { return hole_presets(); },
           [](const Agc&) { return Presets{{"cora", Agc{}}, {"citeseer", Agc{}}, {"wiki", Agc{}}, {"pubmed", Agc{}}}; },
           [](const auto&) { return Presets{}; }},
       method);
@@ -77,12 +118,7 @@ Options make_options(std::string_view method, std::string_view preset) {
   std::vector<std::string_view> known;
   for (const auto& [data_set, settings] : presets_of(options.method)) {
     known.push_back(data_set);
-    if (data_set != preset) continue;
-    // The published figures come from the files as they are stored.
-    return {.method = settings,
-            .prepare = Preparation::none,
-            .weights = EdgeWeights::stored,
-            .self_loops = SelfLoops::keep};
+    if (data_set == preset) return as_published(settings);
   }
   if (known.empty()) refuse("{} has no presets", method);
   refuse("{} has no preset '{}'; choose from {}", method, preset, fmt::join(known, ", "));

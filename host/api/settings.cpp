@@ -81,6 +81,33 @@ Fields fields_of(Agc& o) {
           number("max_order", o.max_order, 1, 10'000, "The most propagation steps")};
 }
 
+Fields fields_of(Hole& o) {
+  return {
+      number("steps", o.steps, 0, 10'000, "Propagation steps; by default they are calibrated"),
+      number("dimensions", o.dimensions, 2, 4096, "The encoder's columns"),
+      number("pretrain_epochs", o.pretrain_epochs, 0, kMostEpochs, "Epochs on the reconstruction loss alone"),
+      number("epochs", o.epochs, 0, kMostEpochs, "Epochs of self-training in each round"),
+      number("refresh", o.refresh, 1, kMostEpochs, "Epochs between new targets"),
+      number("rounds", o.rounds, 0, 20, "Rounds of structure learning; 0 for none"),
+      number("rate", o.rate, 0, 1000, "Adam's learning rate"),
+      choice("regularised", o.regularised, {"off", "on"},
+             "Decorrelate the columns, and tie assignments to similarities"),
+      choice("restart", o.restart, {"off", "on"}, "Restart the encoder and its optimiser after each round"),
+      choice("logit", o.logit, {"dot", "sigmoid"}, "A pair's logit: its dot product, or the sigmoid of that"),
+      choice("pairs", o.pairs, {"linear", "exact"}, "The all-pairs loss in linear time, or exactly"),
+      number("gamma", o.gamma, 0, 1, "The most confident share of each cluster, among which pairs are scored"),
+      number("xi", o.xi, 0, 100, "Edges to recover, relative to the input's"),
+      number("eta", o.eta, 0, 1, "The share of edges to remove"),
+      number("max_added", o.max_added, 0, kMostNodes,
+             "The most edges that a round's recovery adds to a node; 0 for no limit"),
+      choice("correlation", o.correlation, {"off", "on"},
+             "Off scores pairs over the whole graph, regardless of clusters and confidence"),
+      choice("recovery", o.recovery, {"off", "on"}, "Add edges"),
+      choice("removal", o.removal, {"off", "any", "between"},
+             "Remove the least similar edges: any, or only those between clusters"),
+  };
+}
+
 Fields fields_of(Kmeans& o) { return {choice("metric", o.metric, {"euclidean", "cosine"}, "The distance")}; }
 
 Fields fields_of(Options& o) {
@@ -103,15 +130,15 @@ Fields fields_of(Options& o) {
   if (!automatic) fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
   fields.push_back(choice("symmetrize", o.symmetrize, {"max", "sum"}, "How an edge's two directions combine"));
   if (uses_features && !automatic) {
-    fields.push_back(
-        choice("prepare", o.prepare, {"auto", "none", "scale", "full"},
-               "Keep the features, scale all by one factor, or also weigh columns (tf-idf or standardising)"));
+    fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full", "binary"},
+                            "Keep the features, scale all by one factor, also weigh columns (tf-idf or standardising), "
+                            "or make them binary"));
   }
   if (uses_edges) {
     fields.push_back(choice("weights", o.weights, {"relative", "stored", "log", "binary"},
                             "Edge weights relative to their mean, as stored, as logarithms, or ignored"));
   }
-  if (uses_edges && !automatic) {
+  if (uses_edges && !automatic && !std::holds_alternative<Hole>(o.method)) {
     fields.push_back(choice("self_loops", o.self_loops, {"drop", "keep"}, "What to do with the input's self-loops"));
   }
   return fields;

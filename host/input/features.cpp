@@ -187,7 +187,9 @@ PreparedFeatures prepare(const FeatureView& features, Preparation preparation, I
           statistics.described.push_back(std::ranges::any_of(row_values(matrix, row), [](float x) { return x != 0; }));
         }
         counts.empty_feature_rows = std::ranges::count(statistics.described, false);
-        if (preparation == Preparation::none) return;
+        if (preparation == Preparation::binary)
+          std::ranges::replace_if(matrix.values, [](float x) { return x != 0; }, 1.0F);
+        if (preparation == Preparation::none || preparation == Preparation::binary) return;
         statistics.are_words = are_words(matrix);
         if (preparation == Preparation::full) weigh(matrix);
         if (const double length = std::sqrt(squared_length(matrix.values) / static_cast<double>(rows)); length > 0) {

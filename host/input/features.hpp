@@ -24,9 +24,9 @@ struct PreparedFeatures {
   FeatureStatistics statistics;
 };
 
-/// `none` keeps the values. `scale` multiplies all by one factor. `full` also frees each column of its unit:
-/// word-like features (non-negative, and mostly zero) by tf-idf with rows of equal length, others by standardising.
-/// The result does not depend on whether the input was stored sparse or dense.
+/// `none` keeps the values, and `binary` only whether they are zero. `scale` multiplies all by one factor. `full` also
+/// frees each column of its unit: word-like features (non-negative, and mostly zero) by tf-idf with rows of equal
+/// length, others by standardising. The result does not depend on whether the input was stored sparse or dense.
 PreparedFeatures prepare(const FeatureView& features, Preparation preparation, InputCounts& counts);
 
 SparseMatrix transpose(const SparseMatrix& matrix);

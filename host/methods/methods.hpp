@@ -37,12 +37,14 @@ struct Fit {
   double seconds_per_epoch = 0;
   Facts chosen{};
   std::optional<Diagnosis> diagnosis{};
+  std::vector<Round> rounds{};
 };
 
 Fit fit(const Problem& problem, const Auto& options);
 Fit fit(const Problem& problem, const Nasgc& options);
 Fit fit(const Problem& problem, const Asgc& options);
 Fit fit(const Problem& problem, const Agc& options);
+Fit fit(const Problem& problem, const Hole& options);
 Fit fit(const Problem& problem, const Kmeans& options);
 Fit fit(const Problem& problem, const SpectralFeatures& options);
 Fit fit(const Problem& problem, const SpectralGraph& options);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/support.hpp"
 #include "kernels/buffer.hpp"
 
 namespace smoothcut {
@@ -24,8 +25,12 @@ class Adam {
                                                         parameters_.data()});
   }
 
-  /// Waits for the device.
-  bool last_gradient_was_finite() const { return std::isfinite(state_.download().front().gradient_norm); }
+  /// Throws DivergenceError unless this loss and the last step's gradient are finite. Waits for the device.
+  void check(double loss, int64_t epoch) const {
+    if (std::isfinite(loss) && std::isfinite(state_.download().front().gradient_norm)) return;
+    throw DivergenceError(
+        fmt::format("the loss or its gradient is not finite in epoch {}; try a lower rate or scaled features", epoch));
+  }
 
  private:
   Backend& backend_;

@@ -19,6 +19,12 @@ class Features {
   int64_t rows() const { return rows_; }
   int64_t cols() const { return cols_; }
 
+  /// The work of a product with one column, in dense multiply-adds.
+  double product_cost() const {
+    return is_sparse() ? backend_.traits().gemm_advantage * static_cast<double>(sparse_.view().entries)
+                       : static_cast<double>(rows_ * cols_);
+  }
+
   /// out = X in
   void multiply(ConstMatrix in, Matrix out, Precision precision = Precision::full) const;
   /// out = X^T in

@@ -125,20 +125,16 @@ std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const
   backend.reduce(centres.rows, centres.cols,
                  ops::CentreOffsets{centres, Buffer<int32_t>(backend, used).data(), offsets.data()});
 
-  const Buffer<int32_t> labels(backend, points.rows);
-  const Buffer<int32_t> live_and_moves(backend, std::vector{1, 0});
+  const auto labels = Buffer<int32_t>::zeros(backend, points.rows);
+  const Buffer<int32_t> live(backend, std::vector{1});
   const MatrixBuffer gaps(backend, 1, points.rows);
-  const auto sums = Buffer<int64_t>::zeros(backend, centres.rows * (centres.cols + 1));
-  backend.for_each(points.rows, ops::Fill<int32_t>{labels.data(), -1});
   backend.assign({points,
                   centres,
                   offsets.data(),
-                  live_and_moves.data(),
+                  live.data(),
                   fixed_point_scale(squared_norms(backend, points)),
                   {labels.data(), 1, points.rows, points.rows},
-                  gaps,
-                  {sums.data(), centres.rows, centres.cols + 1, centres.cols + 1},
-                  live_and_moves.data() + 1});
+                  gaps});
   return labels.download();
 }
 

@@ -43,6 +43,16 @@ Buffer<float> squared_norms(Backend& backend, ConstMatrix rows) {
   return squares;
 }
 
+double sum_of(Backend& backend, const float* values, int64_t count) {
+  const Buffer<double> total(backend, 1);
+  backend.reduce(1, count, ops::Sum{values, total.data()});
+  return total.download().front();
+}
+
+double sum_of_squares(Backend& backend, ConstMatrix rows) {
+  return sum_of(backend, squared_norms(backend, rows).data(), rows.rows);
+}
+
 float longest_length(const Buffer<float>& squares) {
   const std::vector<float> values = squares.download();
   if (!std::ranges::all_of(values, [](float square) { return std::isfinite(square); })) {

@@ -14,6 +14,9 @@ MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_
 Buffer<int32_t> sample_rows(Backend& backend, int64_t total, int64_t count, ops::Random random);
 
 Buffer<float> squared_norms(Backend& backend, ConstMatrix rows);
+/// These two wait for the device.
+double sum_of(Backend& backend, const float* values, int64_t count);
+double sum_of_squares(Backend& backend, ConstMatrix rows);
 /// From squared norms. Throws DivergenceError if one is not finite.
 float longest_length(const Buffer<float>& squares);
 /// Scales rows to unit length; zero rows stay zero.

@@ -54,10 +54,7 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
     const Stopwatch stopwatch;
     epoch();
     const ops::Objective objective = loss.objective();
-    if (!std::isfinite(objective.loss) || !adam.last_gradient_was_finite()) {
-      throw DivergenceError(
-          fmt::format("the loss or its gradient is not finite in epoch {}; try a lower rate or scaled features", done));
-    }
+    adam.check(objective.loss, done);
     training.losses.push_back(objective.loss);
     training.lambda_sep = objective.separation_weight;
     monitor.report("training", done, most_epochs, objective.loss);

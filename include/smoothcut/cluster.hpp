@@ -62,6 +62,16 @@ struct Diagnosis {
   std::vector<std::pair<int, double>> k_scores;  ///< If it chose the number of clusters.
 };
 
+/// Two nodes, the lower first.
+using Edge = std::pair<std::int32_t, std::int32_t>;
+
+/// One round of rewiring. Edges are removed first, so one that is in both lists stays.
+struct Round {
+  std::vector<Edge> removed;  ///< Ascending.
+  std::vector<Edge> added;
+  std::int64_t edges = 0;  ///< Afterwards.
+};
+
 /// One seed's outcome.
 struct Run {
   std::uint64_t seed = 0;
@@ -75,6 +85,7 @@ struct Run {
   double seconds_per_epoch = 0;
   Facts chosen;  ///< What the method worked out for itself, such as lambda_sep from the balance.
   std::optional<Diagnosis> diagnosis;
+  std::vector<Round> rounds;
 };
 
 struct Result {

@@ -66,6 +66,36 @@ struct Agc {
   int max_order = 60;
 };
 
+enum class Removal : std::uint8_t { off, any, between };
+enum class PairForm : std::uint8_t { linear, exact };
+enum class Logit : std::uint8_t { dot, sigmoid };
+
+/// How a round of structure learning changes the graph.
+struct Rewiring {
+  double gamma = 0.5;
+  double xi = 0.5;
+  double eta = 0.005;
+  int max_added = 16;
+  bool correlation = true;
+  bool recovery = true;
+  Removal removal = Removal::any;
+};
+
+/// HoLe: clustering and structure learning in turns.
+struct Hole : Rewiring {
+  std::optional<int> steps;  ///< By default, from the order that suits the graph.
+  int dimensions = 500;
+  int pretrain_epochs = 100;
+  int epochs = 50;
+  int refresh = 10;
+  int rounds = 3;
+  double rate = 0.001;
+  bool regularised = true;
+  bool restart = false;
+  Logit logit = Logit::dot;
+  PairForm pairs = PairForm::linear;
+};
+
 /// Baselines that use the features alone or the edges alone.
 struct Kmeans {
   Metric metric = Metric::euclidean;
@@ -73,9 +103,9 @@ struct Kmeans {
 struct SpectralFeatures {};
 struct SpectralGraph {};
 
-using Method = std::variant<Auto, Nasgc, Asgc, Agc, Kmeans, SpectralFeatures, SpectralGraph>;
+using Method = std::variant<Auto, Nasgc, Asgc, Agc, Hole, Kmeans, SpectralFeatures, SpectralGraph>;
 
-enum class Preparation : std::uint8_t { automatic, none, scale, full };
+enum class Preparation : std::uint8_t { automatic, none, scale, full, binary };
 enum class EdgeWeights : std::uint8_t { relative, stored, log, binary };
 enum class Symmetrize : std::uint8_t { max, sum };
 enum class SelfLoops : std::uint8_t { drop, keep };

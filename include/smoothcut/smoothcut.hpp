@@ -7,6 +7,7 @@
 #include "smoothcut/errors.hpp"
 #include "smoothcut/generate.hpp"
 #include "smoothcut/io.hpp"
+#include "smoothcut/learned_graph.hpp"
 #include "smoothcut/metrics.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/settings.hpp"

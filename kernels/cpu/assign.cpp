@@ -45,6 +45,10 @@ void assign_tile(const Assignment& step, int64_t restart, int64_t first, int64_t
     }
   }
   std::copy_n(least, count, &step.gaps(restart, first));
+  if (step.sums.data == nullptr) {
+    std::copy_n(nearest, count, &step.labels(restart, first));
+    return;
+  }
   int32_t moves = 0;
   for (int64_t i = 0; i < count; ++i) {
     int32_t& label = step.labels(restart, first + i);
@@ -76,6 +80,7 @@ void assign(const Team& team, const Assignment& step) {
       if (step.live[restart] != 0) assign_tile<decltype(simd)>(step, restart, tile * kTile, count, share);
     }
   });
+  if (step.sums.data == nullptr) return;
   for (const Share& share : shares) {
     for (int64_t c = 0; c < step.centres.rows; ++c) {
       for (int64_t j = 0; j <= width; ++j) step.sums(c, j) += share.changes[c * (width + 1) + j];

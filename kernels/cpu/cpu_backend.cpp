@@ -67,6 +67,7 @@ class CpuBackend final : public Backend {
     }
     *count = found;
   }
+  int64_t sort_keys(uint64_t* keys, int64_t count) override { return cpu::sort_keys(team_, keys, count); }
 
   void propagate(const Propagation& step) override { cpu::propagate(team_, step); }
   void multiply(const Product& product) override { cpu::multiply(team_, product); }

@@ -151,6 +151,7 @@ struct AssignKernel {
       step.labels(restart, point) = own.centre;
       step.gaps(restart, point) = own.gap;
     }
+    if (step.sums.data == nullptr) return;
     unsigned moved = __ballot_sync(kAllLanes, before != own.centre);
     if (moved != 0 && lane_index() == 0) atomicAdd(&step.moves[restart], __popc(moved));
     for (; moved != 0; moved &= moved - 1) {

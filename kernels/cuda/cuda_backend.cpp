@@ -43,6 +43,12 @@ class CudaBackend final : public Backend {
     const int64_t bytes = runtime_.select_workspace(rows);
     runtime_.select(rows, mask, selected, count, context_.workspace<char>(bytes), bytes);
   }
+  int64_t sort_keys(uint64_t* keys, int64_t count) override {
+    if (count == 0) return 0;
+    const Buffer<uint64_t> spare(*this, count + 1);
+    const Buffer<char> workspace(*this, runtime_.sort_workspace(count));
+    return runtime_.sort_keys(keys, count, spare.data(), workspace.data(), workspace.size());
+  }
 
   void propagate(const Propagation& step) override { gpu::propagate(context_, step); }
   void multiply(const Product& product) override { runtime_.gemm(product); }

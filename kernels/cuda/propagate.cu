@@ -177,7 +177,7 @@ void propagate(Context& context, const Propagation& step) {
   const auto vectors = static_cast<int32_t>(ceil_div(step.out.cols, 4));
   if (vectors == 0) return;
   const int64_t resident = int64_t{2048} * device.multiprocessors;
-  if (matrix.longest_row <= 1024 && matrix.entries <= resident / 4 && !getenv("SC_BIG")) {
+  if (matrix.longest_row <= 1024 && matrix.entries <= resident / 4) {
     if (const SmallPropagateKernel<true> kernel{step, vectors}; kernel.threads() <= resident) {
       launch_items(context, kernel.threads(), kernel);
     } else {

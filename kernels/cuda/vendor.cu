@@ -2,6 +2,8 @@
 #include <cuda_runtime.h>
 #include <thrust/iterator/counting_iterator.h>
 
+#include <algorithm>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <limits>
 
@@ -24,6 +26,10 @@ void check(cublasStatus_t status, const char* action) {
     throw DeviceError(std::string("cuBLAS could not ") + action + ": " + cublasGetStatusString(status));
   }
 }
+
+struct IsKey {
+  SMOOTHCUT_HD bool operator()(uint64_t key) const { return key != 0; }
+};
 
 template <class Factor>
 void multiply(cublasHandle_t blas, const ProductOf<Factor>& product, float factor, cudaDataType type,
@@ -206,6 +212,34 @@ void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* cou
   check(cub::DeviceSelect::If(workspace, bytes, thrust::counting_iterator<int32_t>(0), selected, count, rows, mask,
                               state_->current()),
         "select rows");
+}
+
+int64_t Runtime::sort_workspace(int64_t count) {
+  size_t select = 0;
+  size_t sort = 0;
+  size_t unique = 0;
+  uint64_t* none = nullptr;
+  cub::DoubleBuffer<uint64_t> buffers;
+  check(cub::DeviceSelect::If(nullptr, select, none, none, none, count, IsKey{}, state_->current()), "plan a sort");
+  check(cub::DeviceRadixSort::SortKeys(nullptr, sort, buffers, count, 0, 64, state_->stream), "plan a sort");
+  check(cub::DeviceSelect::Unique(nullptr, unique, none, none, none, count, state_->stream), "plan a sort");
+  return static_cast<int64_t>(std::max({select, sort, unique}));
+}
+
+int64_t Runtime::sort_keys(uint64_t* keys, int64_t count, uint64_t* spare, void* workspace, int64_t workspace_bytes) {
+  auto bytes = static_cast<size_t>(workspace_bytes);
+  uint64_t* counter = spare + count;
+  check(cub::DeviceSelect::If(workspace, bytes, keys, spare, counter, count, IsKey{}, state_->current()), "drop zeros");
+  download(&count, counter, sizeof(count));
+  if (count == 0) return 0;
+  cub::DoubleBuffer<uint64_t> buffers(spare, keys);
+  check(cub::DeviceRadixSort::SortKeys(workspace, bytes, buffers, count, 0, 64, state_->stream), "sort");
+  check(cub::DeviceSelect::Unique(workspace, bytes, buffers.Current(), buffers.Alternate(), counter, count,
+                                  state_->stream),
+        "drop repeats");
+  download(&count, counter, sizeof(count));
+  if (buffers.Alternate() != keys) copy(keys, spare, 8 * count);
+  return count;
 }
 
 }  // namespace smoothcut::gpu

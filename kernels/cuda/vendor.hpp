@@ -59,6 +59,9 @@ class Runtime {
   void gemm(const ProductOf<uint16_t>& product, float factor);
   int64_t select_workspace(int64_t rows);
   void select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count, void* workspace, int64_t workspace_bytes);
+  int64_t sort_workspace(int64_t count);
+  /// As Backend::sort_keys. `spare` has room for one key more.
+  int64_t sort_keys(uint64_t* keys, int64_t count, uint64_t* spare, void* workspace, int64_t workspace_bytes);
 
  private:
   struct State;

@@ -56,6 +56,27 @@ SMOOTHCUT_HD uint64_t ranked(float score, int64_t index) {
   return score > 0 ? uint64_t{bits_of(score)} << 32U | ~static_cast<uint32_t>(index) : 0;
 }
 
+/// The same for a score of either sign. The key is never zero.
+SMOOTHCUT_HD uint64_t ranked_signed(float score, int64_t index) {
+  const uint32_t bits = bits_of(score + 0.0F);  // Which turns -0 into 0.
+  return uint64_t{bits >> 31U != 0 ? ~bits : bits | 0x80000000U} << 32U | ~static_cast<uint32_t>(index);
+}
+
+/// How many of the ascending items are less than the value.
+template <class T>
+SMOOTHCUT_HD int64_t count_below(const T* items, int64_t size, T value) {
+  int64_t low = 0;
+  for (int64_t high = size; low < high;) {
+    const int64_t middle = (low + high) / 2;
+    if (items[middle] < value) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 /// The index in a key from `ranked`, or -1 for none.
 SMOOTHCUT_HD int32_t index_of(uint64_t key) { return static_cast<int32_t>(~static_cast<uint32_t>(key)); }
 

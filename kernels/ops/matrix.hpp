@@ -1,6 +1,7 @@
 // General-purpose work on arrays and matrices.
 #pragma once
 
+#include "kernels/ops/math.hpp"
 #include "kernels/ops/random.hpp"
 
 namespace smoothcut::ops {
@@ -49,17 +50,10 @@ struct ScatterColumns {
   int64_t first;
   Matrix out;
   SMOOTHCUT_HD void operator()(int64_t i) const {
-    int64_t low = in.offsets[i];
     const int64_t end = in.offsets[i + 1];
-    for (int64_t high = end; low < high;) {
-      const int64_t middle = (low + high) / 2;
-      if (in.indices[middle] < first) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    for (; low < end && in.indices[low] < first + out.cols; ++low) out(i, in.indices[low] - first) = in.values[low];
+    int64_t e = in.offsets[i];
+    e += count_below(in.indices + e, end - e, static_cast<int32_t>(first));
+    for (; e < end && in.indices[e] < first + out.cols; ++e) out(i, in.indices[e] - first) = in.values[e];
   }
 };
 
@@ -129,6 +123,13 @@ struct ColumnSums {
   double factor = 1;
   SMOOTHCUT_HD double term(int64_t column, int64_t i) const { return in(i, column); }
   SMOOTHCUT_HD void finish(int64_t column, double total) const { out[column] = static_cast<float>(factor * total); }
+};
+
+struct Sum {
+  const float* values;
+  double* out;
+  SMOOTHCUT_HD double term(int64_t /*segment*/, int64_t i) const { return values[i]; }
+  SMOOTHCUT_HD void finish(int64_t /*segment*/, double total) const { *out = total; }
 };
 
 /// Reduces each row to its squared norm.

@@ -6,6 +6,9 @@
 #include "kernels/ops/adam.hpp"
 #include "kernels/ops/block_model.hpp"
 #include "kernels/ops/cell.hpp"
+#include "kernels/ops/edges.hpp"
+#include "kernels/ops/encoder.hpp"
+#include "kernels/ops/hole_loss.hpp"
 #include "kernels/ops/kmeans.hpp"
 #include "kernels/ops/matrix.hpp"
 #include "kernels/ops/pairs.hpp"
@@ -16,19 +19,32 @@
 namespace smoothcut::ops {
 
 /// Called as `op(i)` or `op(row, col)`, once for each item and in no particular order.
-using Map =
-    std::variant<Fill<float>, Fill<int32_t>, FillMatrix, FillUniform, Copy, GatherRows, ScatterColumns, Transpose,
-                 AddToRows, Deviations, Broadcast, NormaliseRows, AddRows, HaltingGradient, ZeroMaskedRows,
-                 RelaxHorizons, AdamUpdate, SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres, OwnOverlaps,
-                 MixLayers, AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient,
-                 WeighPoints, DistanceGradient, ScatterAdd, OneHot, AddScaled, ScaleColumns, KeepRows, ShrinkCentres,
-                 GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses>;
+using Map = std::variant<
+    // matrix.hpp
+    Fill<float>, Fill<int32_t>, FillMatrix, FillUniform, Copy, GatherRows, ScatterColumns, AddScaled, ScaleColumns,
+    KeepRows, OneHot, Transpose, AddToRows, NormaliseRows, AddRows,
+    // cell.hpp, smoothing.hpp and adam.hpp
+    HaltingGradient, ZeroMaskedRows, Deviations, Broadcast, RelaxHorizons, AdamUpdate,
+    // kmeans.hpp
+    SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres,
+    // partition.hpp, squared_loss.hpp and pairs.hpp
+    OwnOverlaps, MixLayers, AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient,
+    WeighPoints, DistanceGradient, ScatterAdd,
+    // block_model.hpp
+    ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses,
+    // encoder.hpp and hole_loss.hpp
+    ScaleEncoded, EncodedGradient, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments, SharpenTarget,
+    StudentGradient, LargestShare,
+    // edges.hpp
+    RankPairs, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys, TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries,
+    InverseRootDegrees, NormaliseEntries>;
 
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
 /// double are added; of terms of type uint64_t the largest is taken.
-using Reduction =
-    std::variant<ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
-                 FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement>;
+using Reduction = std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates,
+                               RateCandidates, FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares,
+                               NeighbourAgreement, FindRowMinimum, FindRowLength, SumEncodedGradient, EdgeTerms,
+                               CorrelationLogSums, CorrelationPulls, RankUnlikeEdges, LinkLoneNodes>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

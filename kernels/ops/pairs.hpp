@@ -36,8 +36,26 @@ struct Distance {
   }
 };
 
+/// softplus(s) and its slope, where the logit s is the dot product or its sigmoid. For dot products within [0, 1].
+struct Softplus {
+  static constexpr bool kMarksNearPairs = false;
+  bool squashed = false;
+
+  SMOOTHCUT_HD PairTerm logit(float dot) const {
+    const float s = sigmoid(dot);
+    return {squashed ? s : dot, squashed ? s * (1 - s) : 1};
+  }
+  SMOOTHCUT_HD PairTerm operator()(float dot, float /*squares*/) const {
+    // log(1 + e^s) = log 2 + s / 2 + log cosh(s / 2), whose series is good to 1e-7 here and needs no logarithm.
+    const PairTerm s = logit(dot);
+    const float t = s.value * s.value;
+    const float even = t * (1.0F / 8 - t * (1.0F / 192 - t * (1.0F / 2880 - t * (17.0F / 645'120 - t * 2.0e-6F))));
+    return {0.69314718F + s.value / 2 + even, sigmoid(s.value) * s.coefficient};
+  }
+};
+
 /// Takes x_i . x_j and |x_i|^2 + |x_j|^2.
-using PairFunction = std::variant<DistanceSlope, Distance>;
+using PairFunction = std::variant<DistanceSlope, Distance, Softplus>;
 
 /// carried[i] = weight_i [x_i | 1]. The last column makes the sum of coefficients come out of the same product.
 struct WeighPoints {

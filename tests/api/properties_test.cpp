@@ -108,6 +108,7 @@ TEST(Properties, AnySmallInputGivesAPartition) {
       set(options, "max_order", std::to_string(*rc::gen::inRange(1, 11)));
       set(options, "loss", *rc::gen::element<std::string>("squared", "euclidean"));
     }
+    if (auto* hole = std::get_if<Hole>(&options.method)) hole->dimensions = hole->pretrain_epochs = hole->epochs = 3;
     const Result result = cluster(device, adjacency.view(), features.view(), options);
     RC_ASSERT(std::ssize(result.best().clusters) == n);
     RC_ASSERT(std::ssize(result.best().sizes) <= options.clusters);

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -168,6 +169,23 @@ void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* cou
       if (mask(row)) selected[(*count)++] = row;
     }
   });
+}
+
+int64_t Runtime::sort_workspace(int64_t count) { return 256 + count / 8; }
+
+int64_t Runtime::sort_keys(uint64_t* keys, int64_t count, uint64_t* spare, void* workspace, int64_t workspace_bytes) {
+  state_->require_not_recording();
+  const emulator::Memory& memory = state_->memory;
+  require(memory.holds(keys, 8 * count) && memory.holds(spare, 8 * count + 8),
+          "a sort's arrays are not in device memory");
+  require(workspace_bytes >= sort_workspace(count) && memory.holds(workspace, workspace_bytes),
+          "a sort has too little workspace");
+  const emulator::Memory::Access access(memory);
+  std::set<uint64_t> distinct(keys, keys + count);
+  distinct.erase(0);
+  std::memset(keys, 0xff, 8 * count);
+  std::copy(distinct.begin(), distinct.end(), keys);
+  return std::ssize(distinct);
 }
 
 }  // namespace smoothcut::gpu

@@ -190,3 +190,21 @@ def test_agc_gives_the_published_figures(shared, tmp_path, name, k, order, publi
 def test_the_cora_preset_beats_agc(shared, tmp_path):
     summary = cluster(shared / "data/cora.npz", tmp_path, "-k", 7, "--method", "nasgc", "--preset", "cora")
     assert summary["metrics"]["acc"] > 0.69
+
+
+def test_hole_reports_its_rounds_and_writes_the_learned_graph(graph, tmp_path):
+    options = ("-k", 3, "--method", "hole", "--dimensions", 32, "--rounds", 2, "--eta", 0.05)
+    summary = cluster(graph, tmp_path, *options, "--learned-graph")
+    edges = np.loadtxt(tmp_path / "edges.csv", delimiter=",", skiprows=1, dtype=int)
+    labels = np.load(graph)["labels"]
+    last = summary["rounds"][-1]
+    assert (
+        len(np.unique(edges, axis=0))
+        == last["edges"]
+        == 1500 + sum(r["added"] - r["removed"] for r in summary["rounds"])
+    )
+    assert (labels[edges[:, 0]] == labels[edges[:, 1]]).mean() == pytest.approx(last["homophily"])
+    assert last["homophily"] > summary["homophily"] == 0.8
+    assert summary["epochs"] == 100 + 3 * 50
+    cluster(graph, tmp_path, *options)
+    assert not (tmp_path / "edges.csv").exists()

@@ -37,6 +37,11 @@ class Fit : public ::testing::TestWithParam<std::string> {
       set(options, "epochs", is_emulated() ? "3" : "12");
     }
     if (method == "auto" && is_emulated()) set(options, "epochs", "2");
+    if (method == "hole") {
+      for (const char* name : {"pretrain_epochs", "epochs", "rounds"}) set(options, name, "2");
+      set(options, "dimensions", "18");
+      if (is_emulated()) set(options, "steps", "2");
+    }
     if (method == "agc") set(options, "max_order", "3");
     for (const auto& [name, value] : more) set(options, name, value);
     return options;

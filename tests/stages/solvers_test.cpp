@@ -30,6 +30,18 @@ TEST_P(Solvers, KmeansFindsBlobsFarFromTheOrigin) {
   EXPECT_NEAR(result.inertia, inertia, 1e-4 * inertia);
 }
 
+TEST_P(Solvers, OtherPointsTakeTheNearestCentre) {
+  const KmeansResult found =
+      kmeans(backend(), to_device(oracle::random_matrix(60, 3, 1)), {.clusters = 5, .restarts = 1}, Monitor());
+  const oracle::Matrix centres = to_host(found.centres);
+  const oracle::Matrix others = oracle::random_matrix(150, 3, 2);
+  const std::vector<int32_t> labels = nearest_centres(backend(), to_device(others), found);
+  for (int64_t i = 0; i < others.rows; ++i) {
+    for (int64_t c = 0; c < 5; ++c)
+      EXPECT_LE(oracle::distance(others, i, centres, labels[i]), oracle::distance(others, i, centres, c));
+  }
+}
+
 TEST_P(Solvers, CosineKmeansIgnoresLength) {
   oracle::Matrix points = oracle::random_matrix(90, 3, 1);
   std::vector<int32_t> planted(90);

@@ -27,6 +27,11 @@ inline oracle::Matrix expand(const SparseMatrix& sparse) {
   return dense;
 }
 
+inline Graph graph_of(const oracle::Matrix& adjacency) {
+  InputCounts counts;
+  return undirected(compress(adjacency).view(), Symmetrize::max, counts);
+}
+
 /// A graph with features, both for the oracle and on a device.
 struct SmallProblem {
   oracle::Matrix adjacency;
@@ -39,15 +44,9 @@ struct SmallProblem {
   SmallProblem(Backend& backend, oracle::Matrix edges, oracle::Matrix values)
       : adjacency(std::move(edges)),
         features(std::move(values)),
-        filter(upload(backend, filter_of(adjacency))),
+        filter(upload(backend, low_pass_filter(graph_of(adjacency), EdgeWeights::stored, SelfLoops::keep))),
         device_features(backend, compress(features)),
         signal{backend, monitor, filter.view(), device_features} {}
-
-  static SparseMatrix filter_of(const oracle::Matrix& adjacency) {
-    InputCounts counts;
-    return low_pass_filter(undirected(compress(adjacency).view(), Symmetrize::max, counts), EdgeWeights::stored,
-                           SelfLoops::keep);
-  }
 };
 
 }  // namespace smoothcut::testing

@@ -23,6 +23,7 @@ struct Arguments {
   std::string preset;
   std::string clusters = "auto";
   bool embedding = false;
+  bool learned_graph = false;
   bool quiet = false;
   DeviceOptions device;
   std::map<std::string, std::optional<std::string>> settings;
@@ -70,6 +71,7 @@ void refuse_idle_options(const Arguments& arguments) {
   for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
   if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto")
     throw InputError("a range of clusters needs -k auto");
+  if (arguments.learned_graph && arguments.method != "hole") throw InputError("--learned-graph needs --method hole");
   if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
 }
 
@@ -105,7 +107,8 @@ void run(const Arguments& arguments) {
   const auto started = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - started).count(); };
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
-  check_writable(arguments.out, result_file_names(outcome.options));
+  if (arguments.learned_graph) outcome.learned_edges.emplace();
+  check_writable(arguments.out, result_file_names(outcome));
   const Dataset data = read_dataset(arguments.graph);
   validate(data.adjacency.view(), data.feature_view(), outcome.options);
   outcome.load_seconds = elapsed();
@@ -131,7 +134,11 @@ void run(const Arguments& arguments) {
   }
   if (std::ranges::any_of(data.labels, [](int32_t label) { return label >= 0; })) {
     for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(data.labels, run.clusters));
+    const std::vector<Round>& rounds = outcome.result.best().rounds;
+    if (!rounds.empty()) outcome.homophily = edge_homophily(data.adjacency.view(), rounds, data.labels);
   }
+  if (arguments.learned_graph)
+    outcome.learned_edges = learned_edges(data.adjacency.view(), outcome.result.best().rounds);
   outcome.total_seconds = elapsed();
   write_results(arguments.out, outcome);
   for (const std::string& note : notes(outcome)) fmt::print(stderr, "note: {}\n", note);
@@ -156,6 +163,7 @@ void add_cluster(CLI::App& app) {
   command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")
       ->type_name("NAME");
   command.add_flag("--embedding", arguments->embedding, "Also write embedding.npy");
+  command.add_flag("--learned-graph", arguments->learned_graph, "Also write edges.csv, the graph that hole learned");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);

@@ -21,6 +21,7 @@ using Json = nlohmann::ordered_json;
 constexpr int kFormatVersion = 1;
 constexpr const char* kClusters = "clusters.csv";
 constexpr const char* kEmbedding = "embedding.npy";
+constexpr const char* kEdges = "edges.csv";
 constexpr const char* kSummary = "summary.json";
 constexpr std::array<std::pair<const char*, double Metrics::*>, 4> kScores{
     {{"acc", &Metrics::acc}, {"nmi", &Metrics::nmi}, {"f1", &Metrics::f1}, {"ari", &Metrics::ari}}};
@@ -109,6 +110,18 @@ void add_diagnosis(Json& summary, const Diagnosis& diagnosis) {
   }
 }
 
+void add_rounds(Json& summary, const Outcome& outcome) {
+  const std::vector<Round>& rounds = outcome.result.best().rounds;
+  if (!outcome.homophily.empty()) summary["homophily"] = outcome.homophily.front();
+  for (size_t index = 0; index < rounds.size(); ++index) {
+    Json entry{{"added", rounds[index].added.size()},
+               {"removed", rounds[index].removed.size()},
+               {"edges", rounds[index].edges}};
+    if (!outcome.homophily.empty()) entry["homophily"] = outcome.homophily[index + 1];
+    summary["rounds"].push_back(entry);
+  }
+}
+
 Json summary_json(const Outcome& outcome) {
   const Result& result = outcome.result;
   const InputCounts& input = result.input;
@@ -146,13 +159,14 @@ Json summary_json(const Outcome& outcome) {
         {"epoch", run.seconds_per_epoch},
         {"total", outcome.total_seconds}}},
       {"peak_memory_bytes", {{"host", peak_host_bytes()}, {"device", result.peak_device_bytes}}},
-      {"files", result_file_names(outcome.options)},
+      {"files", result_file_names(outcome)},
   };
   if (!outcome.metrics.empty()) {
     summary["metrics"] = json_of(outcome.metrics[result.best_run]);
     summary["labelled_nodes"] = outcome.metrics.front().labelled;
   }
   if (result.runs.size() > 1) add_runs(summary, outcome);
+  add_rounds(summary, outcome);
   if (run.diagnosis) add_diagnosis(summary, *run.diagnosis);
   if (!run.orders.empty()) {
     std::vector<int64_t> histogram(std::ranges::max(run.orders) + 1);
@@ -178,13 +192,18 @@ void write_clusters(std::ostream& out, const Run& run) {
   }
 }
 
+void write_edges(std::ostream& out, const std::vector<Edge>& edges) {
+  out << "source,target\n";
+  for (const auto& [source, target] : edges) out << source << ',' << target << '\n';
+}
+
 // An optional file is ours to remove only if the summary that is there says that we wrote it.
 std::vector<std::string> earlier_optional_files(const std::filesystem::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   std::vector<std::string> names;
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kEmbedding) names.push_back(name);
+    if (name == kEmbedding || name == kEdges) names.push_back(name);
   }
   return names;
 }
@@ -216,9 +235,10 @@ std::vector<std::string> notes(const Outcome& outcome) {
   return found;
 }
 
-std::vector<std::string> result_file_names(const Options& options) {
+std::vector<std::string> result_file_names(const Outcome& outcome) {
   std::vector<std::string> names{kClusters};
-  if (options.keep_embedding) names.emplace_back(kEmbedding);
+  if (outcome.options.keep_embedding) names.emplace_back(kEmbedding);
+  if (outcome.learned_edges) names.emplace_back(kEdges);
   names.emplace_back(kSummary);
   return names;
 }
@@ -227,6 +247,8 @@ void write_results(const std::filesystem::path& folder, const Outcome& outcome) 
   std::vector<OutputFile> files{{kClusters, [&](std::ostream& out) { write_clusters(out, outcome.result.best()); }}};
   if (outcome.options.keep_embedding)
     files.push_back({kEmbedding, [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); }});
+  if (outcome.learned_edges)
+    files.push_back({kEdges, [&](std::ostream& out) { write_edges(out, *outcome.learned_edges); }});
   files.push_back({kSummary, [&](std::ostream& out) { out << summary_json(outcome).dump(2) << '\n'; }});
   replace_files(folder, files, earlier_optional_files(folder));
 }

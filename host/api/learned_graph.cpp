@@ -1,0 +1,52 @@
+#include "smoothcut/learned_graph.hpp"
+
+#include <algorithm>
+
+#include "host/input/graph.hpp"
+#include "host/input/validate.hpp"
+#include "host/support.hpp"
+
+namespace smoothcut {
+
+std::vector<Edge> learned_edges(const SparseView& adjacency, std::span<const Round> rounds) {
+  validate(adjacency, DenseView{.rows = adjacency.rows});
+  InputCounts counts;
+  const SparseMatrix graph = undirected(adjacency, Symmetrize::max, counts).adjacency;
+  std::vector<Edge> edges;
+  edges.reserve(counts.edges);
+  for (int32_t row = 0; row < graph.rows(); ++row) {
+    for (int64_t e = graph.offsets[row]; e < graph.offsets[row + 1]; ++e) {
+      if (row < graph.indices[e]) edges.emplace_back(row, graph.indices[e]);
+    }
+  }
+  for (const Round& round : rounds) {
+    std::erase_if(edges, [&](const Edge& edge) { return std::ranges::binary_search(round.removed, edge); });
+    const auto middle = edges.insert(edges.end(), round.added.begin(), round.added.end());
+    std::sort(middle, edges.end());
+    std::inplace_merge(edges.begin(), middle, edges.end());
+  }
+  return edges;
+}
+
+std::vector<double> edge_homophily(const SparseView& adjacency, std::span<const Round> rounds,
+                                   std::span<const int32_t> labels) {
+  if (std::ssize(labels) != adjacency.rows) refuse("there are {} labels for {} nodes", labels.size(), adjacency.rows);
+  double labelled = 0;
+  double alike = 0;
+  const auto count = [&](std::span<const Edge> edges, double sign) {
+    for (const auto& [a, b] : edges) {
+      if (labels[a] < 0 || labels[b] < 0) continue;
+      labelled += sign;
+      alike += labels[a] == labels[b] ? sign : 0;
+    }
+    return labelled > 0 ? alike / labelled : 0;
+  };
+  std::vector<double> shares{count(learned_edges(adjacency, {}), 1)};
+  for (const Round& round : rounds) {
+    count(round.removed, -1);
+    shares.push_back(count(round.added, 1));
+  }
+  return shares;
+}
+
+}  // namespace smoothcut
