@@ -33,12 +33,10 @@ def main() -> None:
     runner = Runner(args.device, max(1, args.threads // args.jobs))
     names = [name for name in GRAPHS if (args.folder / f"{name}.npz").exists()]
 
-    rows: dict[str, dict[str, list[str]]] = {"No preset": {name: [] for name in names}} | {
-        change or "Preset": {
-            name: ["--preset", name, *change.split()] for name in names if GRAPHS[name] or change in EVERYWHERE
-        }
-        for change in EVERYWHERE + ON_SMALL_GRAPHS
-    }
+    rows: dict[str, dict[str, list[str]]] = {"No preset": {name: [] for name in names}}
+    for change in EVERYWHERE + ON_SMALL_GRAPHS:
+        chosen = [name for name in names if GRAPHS[name] or change in EVERYWHERE]
+        rows[change or "Preset"] = {name: ["--preset", name, *change.split()] for name in chosen}
     figures = {}
     print_header(["Settings", *names])
     with ThreadPoolExecutor(args.jobs) as pool:

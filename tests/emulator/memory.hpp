@@ -63,8 +63,8 @@ class Memory {
 
   bool holds(const void* data, int64_t bytes) const {
     const auto* first = static_cast<const char*>(data);
-    auto found = live_.upper_bound(first);
-    return found != live_.begin() && (--found, first + bytes <= found->first + found->second);
+    const auto after = live_.upper_bound(first);
+    return after != live_.begin() && first + bytes <= std::prev(after)->first + std::prev(after)->second;
   }
 
   /// Whether a word is the address of something in the host's memory.

@@ -64,7 +64,7 @@ struct Warp {
   Offer offers[2][kLanes];
 };
 
-struct Machine {
+struct Machine {  // NOLINT(bugprone-random-generator-seed): runs must repeat.
   std::array<Fiber, kMostThreads> fibers;
   Fiber scheduler;
   std::array<Warp, kMostThreads / kLanes> warps;
@@ -76,7 +76,7 @@ struct Machine {
   char block_end = 0;
   Entry entry = nullptr;
   const void* argument = nullptr;
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::minstd_rand random;
 } machine;
 
 void release(void* clock) {

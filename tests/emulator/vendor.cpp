@@ -138,7 +138,8 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
   std::memcpy(static_cast<void*>(frozen.data()), argument, argument_bytes);
   for (const char* word : frozen) require(!state_->memory.is_host_pointer(word), "a kernel was given a host pointer");
   state_->submit([=] {
-    emulator::run_grid(std::bit_cast<emulator::Entry>(entry), grid, static_cast<const void*>(frozen.data()));
+    emulator::run_grid(reinterpret_cast<emulator::Entry>(const_cast<void*>(entry)), grid,
+                       static_cast<const void*>(frozen.data()));
   });
 }
 
