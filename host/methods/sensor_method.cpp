@@ -67,7 +67,11 @@ Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod
   if (!options.halt_bias) options.halt_bias = calibrated_halt_bias(problem, options.max_order);
   Backend& backend = problem.backend;
   const CsrBuffer filter = problem.filter();
-  const Signal signal = problem.signal(filter);
+  // The refined partition works on at most 128 columns, so by default wide features are reduced before they are
+  // smoothed.
+  const bool reduces =
+      problem.options.prepare == Preparation::automatic && options.partition == FinalPartition::refined;
+  const Signal signal{backend, problem.monitor, filter.view(), reduces ? problem.evidence().reduced : problem.features};
   const TrainingPlan plan = plan_training(signal, options, problem.options.clusters);
   const auto orders = plan.cached
                           ? cached_orders(backend, sample_orders(signal, options.max_order, plan.nodes, problem.seed),
