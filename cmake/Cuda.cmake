@@ -1,10 +1,10 @@
 # Sets SMOOTHCUT_HAS_CUDA, and enables the language if a toolkit is there.
 set(SMOOTHCUT_HAS_CUDA OFF)
 if(SMOOTHCUT_CUDA)
-  find_package(CUDAToolkit 12.4 QUIET)
+  find_package(CUDAToolkit 13.0 QUIET)
 endif()
 if(NOT SMOOTHCUT_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  message(NOTICE "Smoothcut: building without GPU support, which needs the CUDA toolkit, 12.4 or newer")
+  message(NOTICE "Smoothcut: building without GPU support, which needs the CUDA toolkit, 13.0 or newer")
   return()
 endif()
 

@@ -72,7 +72,7 @@ Fields fields_of(SensorOptions& o) {
 Fields fields_of(Auto& o) {
   return {number("min_clusters", o.min_clusters, 2, 1000, "The fewest clusters that -k auto may choose"),
           number("max_clusters", o.max_clusters, 2, 1000, "The most clusters that -k auto may choose"),
-          number("epochs", o.epochs, 0, kMostEpochs, "Train for exactly this many epochs"),
+          number("epochs", o.epochs, 0, kMostEpochs, "Train for exactly this many epochs; for hole, in each round"),
           choice("refine", o.refine, {"off", "on"}, "Reassign nodes by their features and neighbours")};
 }
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <queue>
+#include <tuple>
 
 #include "host/score/partition.hpp"
 #include "host/stages/eigenproblem.hpp"
@@ -88,28 +89,36 @@ std::vector<int32_t> join_clusters(Backend& backend, ConstMatrix points, std::sp
   const std::vector<float> sums =
       download(backend, cluster_sums(backend, one_hot(backend, Buffer<int32_t>(backend, joined), count), points));
   std::vector<Piece> pieces;
-  std::vector<double> costs(count * count, INFINITY);
   for (int64_t b = 0; b < count; ++b) {
     pieces.push_back(
         {static_cast<double>(sizes[b]), {sums.begin() + b * points.cols, sums.begin() + (b + 1) * points.cols}});
-    for (int64_t a = 0; a < b; ++a) costs[a * count + b] = joining_cost(pieces[a], pieces[b], linkage);
   }
 
+  // The cost of a pair stays the same until one of its pieces is joined, which the version numbers show.
+  using Offer = std::tuple<double, int32_t, int32_t, int32_t>;  // The cost, two pieces, and the sum of their versions.
+  std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+  std::vector<int32_t> versions(count);
+  const auto offer = [&](int32_t a, int32_t b) {
+    offers.emplace(joining_cost(pieces[a], pieces[b], linkage), std::min(a, b), std::max(a, b),
+                   versions[a] + versions[b]);
+  };
   std::vector<int32_t> owner(count);
-  std::iota(owner.begin(), owner.end(), 0);
-  for (int64_t left = count; left > clusters; --left) {
-    const int64_t cheapest = std::ranges::min_element(costs) - costs.begin();
-    const auto kept = static_cast<int32_t>(cheapest / count);
-    const auto gone = static_cast<int32_t>(cheapest % count);
+  for (int32_t b = 0; b < count; ++b) {
+    owner[b] = b;
+    for (int32_t a = 0; a < b; ++a) offer(a, b);
+  }
+  for (int64_t left = count; left > clusters;) {
+    const auto [cost, kept, gone, version] = offers.top();
+    offers.pop();
+    if (version != versions[kept] + versions[gone]) continue;
+    --left;
+    ++versions[kept];
+    ++versions[gone];
     pieces[kept].size += pieces[gone].size;
     std::ranges::transform(pieces[kept].sum, pieces[gone].sum, pieces[kept].sum.begin(), std::plus{});
     std::ranges::replace(owner, gone, kept);
     for (int32_t other = 0; other < count; ++other) {
-      const auto cost_with = [&](int64_t piece) -> double& {
-        return costs[std::min<int64_t>(piece, other) * count + std::max<int64_t>(piece, other)];
-      };
-      cost_with(gone) = INFINITY;
-      if (other != kept && owner[other] == other) cost_with(kept) = joining_cost(pieces[kept], pieces[other], linkage);
+      if (other != kept && owner[other] == other) offer(kept, other);
     }
   }
   for (int32_t& label : joined) label = owner[label];

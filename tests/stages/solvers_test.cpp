@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/stages/adam.hpp"
+#include "host/stages/cuts.hpp"
 #include "host/stages/kmeans.hpp"
 #include "host/stages/svd.hpp"
 #include "host/stages/trainer.hpp"
@@ -40,6 +41,15 @@ TEST_P(Solvers, OtherPointsTakeTheNearestCentre) {
     for (int64_t c = 0; c < 5; ++c)
       EXPECT_LE(oracle::distance(others, i, centres, labels[i]), oracle::distance(others, i, centres, c));
   }
+}
+
+TEST_P(Solvers, JoiningTakesTheCheapestPairEachTime) {
+  oracle::Matrix line(6, 1);
+  line.values = {0, 10, 1, 13, 3.2, 30};
+  const std::vector<int32_t> apart{0, 1, 2, 3, 4, 5};
+  const auto joined = [&](int64_t k) { return join_clusters(backend(), to_device(line), apart, k, Linkage::ward); };
+  EXPECT_EQ(joined(4), (std::vector{0, 1, 0, 1, 4, 5}));  // 1 and 3.2 would have come second, had 1 stayed alone.
+  EXPECT_EQ(joined(3), (std::vector{0, 1, 0, 1, 0, 5}));
 }
 
 TEST_P(Solvers, CosineKmeansIgnoresLength) {

@@ -40,7 +40,12 @@ void add_settings(CLI::App& command, Arguments& arguments) {
   std::map<std::string, std::vector<std::string_view>> owners;
   for (const std::string_view method : method_names()) {
     for (const Setting& setting : settings(make_options(method))) {
-      if (owners[setting.name].empty()) listed.push_back(setting);
+      const auto first = std::ranges::find(listed, setting.name, &Setting::name);
+      if (first == listed.end()) {
+        listed.push_back(setting);
+      } else if (first->value != setting.value) {
+        first->value = {};  // Its default depends on the method.
+      }
       owners[setting.name].push_back(method);
     }
   }
