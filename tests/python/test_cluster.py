@@ -169,8 +169,11 @@ def test_bench_reports_every_stage(graph, tmp_path):
 
 
 def test_the_pubmed_preset_runs_on_a_graph_of_its_shape(tmp_path):
-    shape = ("--nodes", 19_717, "--edges", 44_338, "--features", 500, "--words", 50, "--noise", 6, "-k", 3)
+    shape = ("--nodes", 19_717, "--edges", 44_338, "--features", 500, "--words", 50, "--noise", 3, "-k", 3)
     assert smoothcut("generate", *shape, "--out", tmp_path / "graph.npz").returncode == 0
+    arrays = dict(np.load(tmp_path / "graph.npz"))
+    # The preset's lambda_sep belongs to rows that sum to 1, as Pubmed's do.
+    np.savez(tmp_path / "graph.npz", **(arrays | {"attr_data": arrays["attr_data"] / 50}))
     summary = cluster(
         tmp_path / "graph.npz", tmp_path, "-k", 3, "--method", "nasgc", "--preset", "pubmed", "--epochs", 3
     )
