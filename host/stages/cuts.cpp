@@ -89,6 +89,7 @@ std::vector<int32_t> join_clusters(Backend& backend, ConstMatrix points, std::sp
   const std::vector<float> sums =
       download(backend, cluster_sums(backend, one_hot(backend, Buffer<int32_t>(backend, joined), count), points));
   std::vector<Piece> pieces;
+  pieces.reserve(count);
   for (int64_t b = 0; b < count; ++b) {
     pieces.push_back(
         {static_cast<double>(sizes[b]), {sums.begin() + b * points.cols, sums.begin() + (b + 1) * points.cols}});
