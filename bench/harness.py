@@ -24,6 +24,7 @@ Json = dict[str, Any]
 class Runner:
     device: str
     threads: int
+    cache: Path | None = None  # a folder of finished runs, from which a long table resumes
 
     @staticmethod
     def add_options(parser: argparse.ArgumentParser) -> None:
@@ -37,12 +38,18 @@ class Runner:
 
     def cluster(self, graph: Path, *options: object, choose_k: bool = False) -> Json:
         """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary."""
+        kept = self.cache / ("_".join(map(str, (graph.stem, *options))) + ".json") if self.cache else None
+        if kept and kept.exists():
+            return dict(json.loads(kept.read_text()))
         classes = "auto" if choose_k else len(np.unique(np.load(graph)["labels"]))
         with tempfile.TemporaryDirectory() as out:
             command = [BUILD / "smoothcut", "cluster", graph, "-k", classes, "--out", out, "--quiet"]
             command += ["--device", self.device, "--threads", self.threads, *options]
             subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
             summary: Json = json.loads((Path(out) / "summary.json").read_text())
+        if kept:
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            save(kept, summary)
         return summary
 
 

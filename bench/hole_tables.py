@@ -28,9 +28,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=1, help="cells to run at once")
+    parser.add_argument("--cache", type=Path, help="keep finished cells in this folder, and resume from it")
     Runner.add_options(parser)
     args = parser.parse_args()
-    runner = Runner(args.device, max(1, args.threads // args.jobs))
+    runner = Runner(args.device, max(1, args.threads // args.jobs), args.cache)
     names = [name for name in GRAPHS if (args.folder / f"{name}.npz").exists()]
 
     rows: dict[str, dict[str, list[str]]] = {"No preset": {name: [] for name in names}}

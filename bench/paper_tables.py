@@ -67,9 +67,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--runs", type=int, default=10, help="seeds for each cell")
     parser.add_argument("--jobs", type=int, default=1, help="cells to run at once")
+    parser.add_argument("--cache", type=Path, help="keep finished cells in this folder, and resume from it")
     Runner.add_options(parser)
     args = parser.parse_args()
-    runner = Runner(args.device, max(1, args.threads // args.jobs))
+    runner = Runner(args.device, max(1, args.threads // args.jobs), args.cache)
     names = [name for name in ("cora", "citeseer", "pubmed", "wiki") if (args.folder / f"{name}.npz").exists()]
     if not names:
         parser.error(f"{args.folder} has none of the paper's data sets")
