@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -36,6 +37,10 @@ class Monitor {
   explicit Monitor(ProgressCallback callback = {}) : callback_(std::move(callback)) {}
 
   void report(std::string_view stage, std::int64_t done, std::int64_t total, std::optional<double> loss = {}) const {
+    if (stage != last_.stage) {
+      close_stage();
+      if (std::ranges::find(seconds_, stage, &Timed::first) == seconds_.end()) seconds_.emplace_back(stage, 0);
+    }
     last_ = {stage, done, total, loss};
     poll();
   }
@@ -44,7 +49,22 @@ class Monitor {
     if (callback_ && !callback_(last_)) throw Cancelled();
   }
 
+  using Timed = std::pair<std::string, double>;
+  /// The time so far under each stage.
+  const std::vector<Timed>& stage_seconds() const {
+    close_stage();
+    return seconds_;
+  }
+
  private:
+  void close_stage() const {
+    const auto open = std::ranges::find(seconds_, last_.stage, &Timed::first);
+    if (open != seconds_.end()) open->second += in_stage_.seconds();
+    in_stage_ = {};
+  }
+
+  mutable std::vector<Timed> seconds_;
+  mutable Stopwatch in_stage_;
   ProgressCallback callback_;
   mutable Progress last_;
 };

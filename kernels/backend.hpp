@@ -105,6 +105,7 @@ class Backend {
   virtual void copy(void* to, const void* from, int64_t bytes) = 0;
   virtual void zero(void* device, int64_t bytes) = 0;
   virtual void synchronize() = 0;
+  virtual std::uintptr_t stream() const { return 0; }
 
   /// Returns a function that queues the same work again, perhaps with frozen arguments; `work` itself is not run
   /// for its effect. It must have run once before, and must not allocate, upload or wait.

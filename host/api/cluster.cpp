@@ -5,6 +5,7 @@
 #include "host/methods/methods.hpp"
 #include "host/score/partition.hpp"
 #include "host/score/silhouette.hpp"
+#include "host/stages/rows.hpp"
 
 namespace smoothcut {
 namespace {
@@ -76,6 +77,13 @@ class Inputs {
   std::unique_ptr<Evidence> evidence_;
 };
 
+Sample sample_of(Backend& backend, ConstMatrix embedding) {
+  constexpr int64_t kMostNodes = 2048;
+  const int64_t count = std::min(embedding.rows, kMostNodes);
+  const Buffer<int32_t> nodes = sample_rows(backend, embedding.rows, count, {0, ops::Purpose::pair_sample});
+  return {nodes.download(), {count, embedding.cols, download(backend, gather_rows(backend, embedding, nodes))}};
+}
+
 }  // namespace
 
 void validate(const SparseView& adjacency, const FeatureView& features, const Options& options) {
@@ -130,11 +138,13 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
     result.runs.push_back(std::move(run));
   }
   result.fit_seconds = stopwatch.seconds();
+  result.stage_seconds = monitor.stage_seconds();
 
   monitor.report("scoring", 0, 1);
   const Silhouette width = silhouette(backend, embedding, result.best().clusters, monitor);
   result.silhouette = width.mean;
   result.silhouette_nodes = width.nodes;
+  result.sample = sample_of(backend, embedding);
   if (options.keep_embedding) {
     result.embedding = {embedding.view().rows, embedding.view().cols, download(backend, embedding)};
     for (float& value : result.embedding.values) value = static_cast<float>(value * unit);

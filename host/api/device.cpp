@@ -108,6 +108,8 @@ Device::Device(Device&& other) noexcept = default;
 Device& Device::operator=(Device&& other) noexcept = default;
 Device::~Device() = default;
 
+std::uintptr_t Device::stream() const { return backend_->stream(); }
+
 DeviceInfo Device::info() const { return info_of(backend_->traits()); }
 
 }  // namespace smoothcut

@@ -62,6 +62,12 @@ Dataset read_dataset(const std::filesystem::path& path) {
   }
 }
 
+Input read_input(const Sources& sources) {
+  const auto data = std::make_shared<Dataset>(read_dataset(sources.graph));
+  return {
+      .adjacency = data->adjacency.view(), .features = data->feature_view(), .labels = data->labels, .storage = data};
+}
+
 void write_dataset(const std::filesystem::path& path, const Dataset& dataset) {
   try {
     NpzWriter file(path);

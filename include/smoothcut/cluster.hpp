@@ -88,13 +88,22 @@ struct Run {
   std::vector<Round> rounds;
 };
 
+/// An even sample of up to 2,048 nodes, with their rows of the best run's embedding.
+struct Sample {
+  std::vector<std::int32_t> nodes;  ///< Ascending.
+  DenseMatrix points;
+};
+
 struct Result {
   std::vector<Run> runs;
   std::size_t best_run = 0;
   DenseMatrix embedding;              ///< Of the best run, with Options::keep_embedding.
   double silhouette = 0;              ///< The best run's mean, in its embedding.
   std::int64_t silhouette_nodes = 0;  ///< The nodes that it covers: all, or a sample.
+  Sample sample;
   InputCounts input;
+  /// For each stage that progress was reported under, in the order of their first reports.
+  std::vector<std::pair<std::string, double>> stage_seconds;
   double fit_seconds = 0;  ///< From the arrays to the clusters, without the silhouette.
   std::int64_t peak_device_bytes = 0;
 

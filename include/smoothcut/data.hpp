@@ -15,6 +15,7 @@ struct SparseView {
   std::span<const std::int64_t> offsets;  ///< rows + 1 of them, from 0.
   std::span<const std::int32_t> indices;
   std::span<const float> values;
+  bool on_device = false;  ///< Whether the arrays are in the memory of the GPU that they are passed to.
 };
 
 /// Rows that lie side by side.
@@ -22,6 +23,7 @@ struct DenseView {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::span<const float> values;
+  bool on_device = false;
 };
 
 using FeatureView = std::variant<SparseView, DenseView>;

@@ -50,6 +50,8 @@ class Device {
 
   DeviceInfo info() const;
   int threads() const { return threads_; }
+  /// The CUDA stream that does all its work; zero on the CPU. Arrays on the device must be ready in its order.
+  std::uintptr_t stream() const;
   Backend& backend() const { return *backend_; }
 
  private:

@@ -9,6 +9,8 @@
 #include "smoothcut/io.hpp"
 #include "smoothcut/learned_graph.hpp"
 #include "smoothcut/metrics.hpp"
+#include "smoothcut/names.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/settings.hpp"
+#include "smoothcut/stages.hpp"
 #include "smoothcut/throughput.hpp"

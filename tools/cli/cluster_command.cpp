@@ -7,6 +7,7 @@
 #include <map>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/input_options.hpp"
 #include "tools/cli/output_folder.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/cli/results.hpp"
@@ -17,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Arguments {
-  std::string graph;
+  Sources sources;
   std::string out;
   std::string method = std::string(method_names().front());
   std::string preset;
@@ -114,13 +115,13 @@ void run(const Arguments& arguments) {
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   if (arguments.learned_graph) outcome.learned_edges.emplace();
   check_writable(arguments.out, result_file_names(outcome));
-  const Dataset data = read_dataset(arguments.graph);
-  validate(data.adjacency.view(), data.feature_view(), outcome.options);
+  const Input input = read_input(arguments.sources);
+  validate(input.adjacency, input.features, outcome.options);
   outcome.load_seconds = elapsed();
 
   std::string reason;
   if (outcome.device_options.name == "auto") {
-    const DeviceChoice choice = choose_device(data.adjacency.view(), data.feature_view(), outcome.options);
+    const DeviceChoice choice = choose_device(input.adjacency, input.features, outcome.options);
     outcome.device_options.name = choice.name;
     reason = ": " + choice.reason;
   }
@@ -131,19 +132,17 @@ void run(const Arguments& arguments) {
 
   {
     ProgressBar bar;
-    outcome.result =
-        cluster(device, data.adjacency.view(), data.feature_view(), outcome.options, [&](const Progress& progress) {
-          if (!arguments.quiet) bar.show(progress);
-          return true;
-        });
+    outcome.result = cluster(device, input.adjacency, input.features, outcome.options, [&](const Progress& progress) {
+      if (!arguments.quiet) bar.show(progress);
+      return true;
+    });
   }
-  if (std::ranges::any_of(data.labels, [](int32_t label) { return label >= 0; })) {
-    for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(data.labels, run.clusters));
+  if (std::ranges::any_of(input.labels, [](int32_t label) { return label >= 0; })) {
+    for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(input.labels, run.clusters));
     const std::vector<Round>& rounds = outcome.result.best().rounds;
-    if (!rounds.empty()) outcome.homophily = edge_homophily(data.adjacency.view(), rounds, data.labels);
+    if (!rounds.empty()) outcome.homophily = edge_homophily(input.adjacency, rounds, input.labels);
   }
-  if (arguments.learned_graph)
-    outcome.learned_edges = learned_edges(data.adjacency.view(), outcome.result.best().rounds);
+  if (arguments.learned_graph) outcome.learned_edges = learned_edges(input.adjacency, outcome.result.best().rounds);
   outcome.total_seconds = elapsed();
   write_results(arguments.out, outcome);
   for (const std::string& note : notes(outcome)) fmt::print(stderr, "note: {}\n", note);
@@ -155,7 +154,7 @@ void run(const Arguments& arguments) {
 void add_cluster(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("cluster", "Cluster a graph's nodes");
-  command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file")->required()->type_name("FILE");
+  add_input_options(command, arguments->sources)->required();
   command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")
       ->type_name("N|auto")
       ->capture_default_str();

@@ -1,0 +1,13 @@
+// The options that name a graph's files and say how to read them.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "smoothcut/io.hpp"
+
+namespace smoothcut::cli {
+
+/// Returns the positional option, GRAPH.
+CLI::Option* add_input_options(CLI::App& command, Sources& sources);
+
+}  // namespace smoothcut::cli
