@@ -5,8 +5,4 @@ target_include_directories(smoothcut PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(smoothcut PUBLIC cxx_std_20)
 target_link_libraries(smoothcut PRIVATE smoothcut_cpu OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt ${CMAKE_DL_LIBS})
 
-# Apart, so that a program which brings its own arrays needs no file-format libraries.
-file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
-add_library(smoothcut_io STATIC ${io_sources})
-add_library(smoothcut::io ALIAS smoothcut_io)
-target_link_libraries(smoothcut_io PUBLIC smoothcut PRIVATE smoothcut_flags OpenMP::OpenMP_CXX fmt::fmt PkgConfig::libzip)
+add_subdirectory(io)
