@@ -6,3 +6,4 @@ target_compile_features(smoothcut PUBLIC cxx_std_20)
 target_link_libraries(smoothcut PRIVATE smoothcut_cpu OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt ${CMAKE_DL_LIBS})
 
 add_subdirectory(io)
+add_subdirectory(report)

@@ -11,6 +11,7 @@
 #include "smoothcut/metrics.hpp"
 #include "smoothcut/names.hpp"
 #include "smoothcut/options.hpp"
+#include "smoothcut/report.hpp"
 #include "smoothcut/settings.hpp"
 #include "smoothcut/stages.hpp"
 #include "smoothcut/throughput.hpp"

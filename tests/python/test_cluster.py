@@ -116,7 +116,12 @@ def test_a_rerun_replaces_only_our_files(graph, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     cluster(graph, tmp_path, "-k", 3, "--embedding", *QUICK)
     cluster(graph, tmp_path, "-k", 2, *QUICK)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["clusters.csv", "notes.txt", "summary.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "clusters.csv",
+        "notes.txt",
+        "report.html",
+        "summary.json",
+    ]
     (tmp_path / "embedding.npy").write_text("mine too")
     cluster(graph, tmp_path, "-k", 2, *QUICK)
     assert (tmp_path / "embedding.npy").read_text() == "mine too"

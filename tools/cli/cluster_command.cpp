@@ -8,7 +8,6 @@
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/input_options.hpp"
-#include "tools/cli/output_folder.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/cli/results.hpp"
 
@@ -23,8 +22,7 @@ struct Arguments {
   std::string method = std::string(method_names().front());
   std::string preset;
   std::string clusters = "auto";
-  bool embedding = false;
-  bool learned_graph = false;
+  Extras extras;
   bool quiet = false;
   DeviceOptions device;
   std::map<std::string, std::optional<std::string>> settings;
@@ -77,7 +75,8 @@ void refuse_idle_options(const Arguments& arguments) {
   for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
   if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto")
     throw InputError("a range of clusters needs -k auto");
-  if (arguments.learned_graph && arguments.method != "hole") throw InputError("--learned-graph needs --method hole");
+  if (arguments.extras.learned_graph && arguments.method != "hole")
+    throw InputError("--learned-graph needs --method hole");
   if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
 }
 
@@ -94,7 +93,7 @@ int parse_clusters(const std::string& text) {
 Options options_from(const Arguments& arguments) {
   Options options = make_options(arguments.method, arguments.preset);
   options.clusters = parse_clusters(arguments.clusters);
-  options.keep_embedding = arguments.embedding;
+  options.keep_embedding = arguments.extras.embedding;
   const std::vector<Setting> own = settings(options);
   for (const auto& [name, text] : arguments.settings) {
     if (text && std::ranges::find(own, name, &Setting::name) == own.end()) {
@@ -109,15 +108,24 @@ Options options_from(const Arguments& arguments) {
   return options;
 }
 
+void print_notes(std::span<const std::string> notes) {
+  for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
+}
+
 void run(const Arguments& arguments) {
-  const auto started = Clock::now();
-  const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - started).count(); };
+  const auto elapsed = [started = Clock::now()] {
+    return std::chrono::duration<double>(Clock::now() - started).count();
+  };
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
-  if (arguments.learned_graph) outcome.learned_edges.emplace();
-  check_writable(arguments.out, result_file_names(outcome));
+  outcome.files = result_file_names(arguments.extras);
+  check_results_writable(arguments.out, outcome.files);
   const Input input = read_input(arguments.sources);
   validate(input.adjacency, input.features, outcome.options);
+  outcome.input_counts = input.counts;
+  outcome.input_notes = input.notes;
   outcome.load_seconds = elapsed();
+  // Before the fit, so that a misread file can be noticed without waiting for it.
+  print_notes(input.notes);
 
   std::string reason;
   if (outcome.device_options.name == "auto") {
@@ -137,15 +145,10 @@ void run(const Arguments& arguments) {
       return true;
     });
   }
-  if (std::ranges::any_of(input.labels, [](int32_t label) { return label >= 0; })) {
-    for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(input.labels, run.clusters));
-    const std::vector<Round>& rounds = outcome.result.best().rounds;
-    if (!rounds.empty()) outcome.homophily = edge_homophily(input.adjacency, rounds, input.labels);
-  }
-  if (arguments.learned_graph) outcome.learned_edges = learned_edges(input.adjacency, outcome.result.best().rounds);
-  outcome.total_seconds = elapsed();
-  write_results(arguments.out, outcome);
-  for (const std::string& note : notes(outcome)) fmt::print(stderr, "note: {}\n", note);
+  score_runs(outcome, input.adjacency, input.labels);
+  write_results(arguments.out, input, outcome, elapsed);
+  const std::vector<std::string> all_notes = notes(outcome);
+  print_notes(std::span(all_notes).subspan(input.notes.size()));
   fmt::print("{}", describe(outcome));
 }
 
@@ -158,7 +161,7 @@ void add_cluster(CLI::App& app) {
   command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")
       ->type_name("N|auto")
       ->capture_default_str();
-  command.add_option("--out", arguments->out, "The folder for clusters.csv and summary.json")
+  command.add_option("--out", arguments->out, "The folder for clusters.csv, report.html and summary.json")
       ->required()
       ->type_name("DIR");
   command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))
@@ -166,8 +169,10 @@ void add_cluster(CLI::App& app) {
       ->capture_default_str();
   command.add_option("--preset", arguments->preset, "A paper's settings for one of its data sets, such as cora")
       ->type_name("NAME");
-  command.add_flag("--embedding", arguments->embedding, "Also write embedding.npy");
-  command.add_flag("--learned-graph", arguments->learned_graph, "Also write edges.csv, the graph that hole learned");
+  command.add_flag("--embedding", arguments->extras.embedding, "Also write embedding.npy");
+  command.add_flag("--learned-graph", arguments->extras.learned_graph,
+                   "Also write edges.csv, the graph that hole learned");
+  command.add_flag("--no-report", arguments->extras.no_report, "Do not write report.html");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);

@@ -2,32 +2,29 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "smoothcut/smoothcut.hpp"
+#include "smoothcut/io.hpp"
+#include "smoothcut/report.hpp"
 
 namespace smoothcut::cli {
 
-struct Outcome {
-  std::string preset;
-  Options options;
-  DeviceOptions device_options;
-  DeviceInfo device;
-  Result result;
-  std::vector<Metrics> metrics;   ///< For each run, if there are labels.
-  std::vector<double> homophily;  ///< If there are labels and rounds.
-  std::optional<std::vector<Edge>> learned_edges;
-  double load_seconds = 0;
-  double start_seconds = 0;
-  double total_seconds = 0;
+struct Extras {
+  bool embedding = false;
+  bool learned_graph = false;
+  bool no_report = false;
 };
 
-/// What a user should know about this result.
-std::vector<std::string> notes(const Outcome& outcome);
-std::vector<std::string> result_file_names(const Outcome& outcome);
-void write_results(const std::filesystem::path& folder, const Outcome& outcome);
-/// A few lines for standard output.
-std::string describe(const Outcome& outcome);
+/// In the order of writing.
+std::vector<std::string> result_file_names(const Extras& extras);
+
+/// Throws InputError unless these files can be written there without replacing a report that is not ours.
+void check_results_writable(const std::filesystem::path& folder, const std::vector<std::string>& names);
+
+/// Writes `outcome.files`, and fills in the last of the times. `elapsed` gives the seconds since the command began.
+void write_results(const std::filesystem::path& folder, const Input& input, Outcome& outcome,
+                   const std::function<double()>& elapsed);
 
 }  // namespace smoothcut::cli

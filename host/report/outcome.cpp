@@ -1,0 +1,81 @@
+#include "host/report/outcome.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "smoothcut/learned_graph.hpp"
+
+namespace smoothcut {
+namespace {
+
+std::string percentages(const Metrics& m) {
+  return fmt::format("ACC {:.2f}  NMI {:.2f}  F1 {:.2f}  ARI {:.2f}", 100 * m.acc, 100 * m.nmi, 100 * m.f1,
+                     100 * m.ari);
+}
+
+}  // namespace
+
+std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs) {
+  const auto count = static_cast<double>(runs.size());
+  Metrics mean;
+  Metrics deviation;
+  for (const auto& [name, member] : kScores) {
+    for (const Metrics& run : runs) mean.*member += run.*member / count;
+    for (const Metrics& run : runs) deviation.*member += std::pow(run.*member - mean.*member, 2) / (count - 1);
+    deviation.*member = std::sqrt(deviation.*member);
+  }
+  return {mean, deviation};
+}
+
+void score_runs(Outcome& outcome, const SparseView& adjacency, std::span<const int32_t> labels) {
+  outcome.metrics.clear();
+  outcome.homophily.clear();
+  if (std::ranges::none_of(labels, [](int32_t label) { return label >= 0; })) return;
+  for (const Run& run : outcome.result.runs) outcome.metrics.push_back(score(labels, run.clusters));
+  const std::vector<Round>& rounds = outcome.result.best().rounds;
+  if (!rounds.empty() && !adjacency.on_device) outcome.homophily = edge_homophily(adjacency, rounds, labels);
+}
+
+std::vector<std::string> notes(const Outcome& outcome) {
+  std::vector<std::string> found = outcome.input_notes;
+  const size_t clusters = outcome.result.best().sizes.size();
+  if (std::cmp_less(clusters, outcome.options.clusters)) {
+    found.push_back(fmt::format("only {} of the {} clusters have nodes, because there are too few distinct points",
+                                clusters, outcome.options.clusters));
+  }
+  if (const auto& diagnosis = outcome.result.best().diagnosis) {
+    if (!diagnosis->structure.exists()) {
+      found.emplace_back(
+          "neither the edges nor the features show more cluster structure than noise would; these clusters are "
+          "arbitrary");
+    } else if (!diagnosis->k_scores.empty() && diagnosis->structure.features > 0 && diagnosis->structure.shared < 1) {
+      found.emplace_back(
+          "the features do not agree along the edges, so the number of clusters is unreliable; give -k if you can");
+    }
+  }
+  return found;
+}
+
+std::string describe(const Outcome& outcome) {
+  const Result& result = outcome.result;
+  const Run& run = result.best();
+  constexpr size_t kMostSizes = 20;
+  std::string text = fmt::format(
+      "{} clusters of {} nodes by {} on {} in {:.2f} s\nsizes: {}{}\nmodularity {:.3f}  silhouette {:.3f}\n",
+      run.sizes.size(), result.input.nodes, name_of(outcome.options.method), outcome.device.name, result.fit_seconds,
+      fmt::join(std::span(run.sizes).first(std::min(run.sizes.size(), kMostSizes)), " "),
+      run.sizes.size() > kMostSizes ? " ..." : "", run.modularity, result.silhouette);
+  if (outcome.metrics.empty()) return text;
+  if (result.runs.size() == 1) return text + percentages(outcome.metrics.front()) + "\n";
+  for (size_t index = 0; index < result.runs.size(); ++index) {
+    text += fmt::format("seed {:<5}{}{}\n", result.runs[index].seed, percentages(outcome.metrics[index]),
+                        index == result.best_run ? "  (kept: best without labels)" : "");
+  }
+  const auto [mean, deviation] = mean_and_deviation(outcome.metrics);
+  return text + fmt::format("mean      {}\ndeviation {}\n", percentages(mean), percentages(deviation));
+}
+
+}  // namespace smoothcut

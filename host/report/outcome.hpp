@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "smoothcut/report.hpp"
+
+namespace smoothcut {
+
+inline constexpr std::array<std::pair<const char*, double Metrics::*>, 4> kScores{
+    {{"acc", &Metrics::acc}, {"nmi", &Metrics::nmi}, {"f1", &Metrics::f1}, {"ari", &Metrics::ari}}};
+
+/// The mean over runs, and the sample standard deviation.
+std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs);
+
+}  // namespace smoothcut

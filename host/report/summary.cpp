@@ -1,0 +1,173 @@
+#include "host/report/summary.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "host/report/outcome.hpp"
+
+namespace smoothcut {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+Json json_of(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return Json();
+        } else {
+          return Json(held);
+        }
+      },
+      value);
+}
+
+Json json_of(const Facts& facts) {
+  Json object = Json::object();
+  for (const auto& [name, value] : facts) object[name] = json_of(value);
+  return object;
+}
+
+Json json_of(const Metrics& metrics) {
+  Json object;
+  for (const auto& [name, member] : kScores) object[name] = metrics.*member;
+  return object;
+}
+
+int64_t peak_host_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return int64_t{usage.ru_maxrss} * 1024;
+}
+
+Json settings_json(const Outcome& outcome) {
+  Json object{{"k", outcome.options.clusters == kChooseClusters ? Json("auto") : Json(outcome.options.clusters)},
+              {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
+  for (const Setting& setting : settings(outcome.options)) object[setting.name] = json_of(setting.value);
+  const DeviceOptions& device = outcome.device_options;
+  object["threads"] = device.threads > 0 ? Json(device.threads) : Json();
+  object["memory_limit"] = device.memory_limit > 0 ? Json(device.memory_limit) : Json();
+  return object;
+}
+
+void add_runs(Json& summary, const Outcome& outcome) {
+  for (size_t index = 0; index < outcome.result.runs.size(); ++index) {
+    const Run& run = outcome.result.runs[index];
+    Json entry{{"seed", run.seed},
+               {"clusters", run.sizes.size()},
+               {"epochs", run.losses.size()},
+               {"merit", run.merit.value_or(0)},
+               {"modularity", run.modularity},
+               {"chosen", json_of(run.chosen)}};
+    if (!outcome.metrics.empty()) entry["metrics"] = json_of(outcome.metrics[index]);
+    summary["runs"].push_back(entry);
+  }
+  if (outcome.metrics.empty()) return;
+  const auto [mean, deviation] = mean_and_deviation(outcome.metrics);
+  summary["metrics_mean"] = json_of(mean);
+  summary["metrics_deviation"] = json_of(deviation);
+}
+
+void add_diagnosis(Json& summary, const Diagnosis& diagnosis) {
+  const Structure& structure = diagnosis.structure;
+  summary["structure"] = {{"found", structure.exists()},
+                          {"edges", structure.edges},
+                          {"features", structure.features},
+                          {"shared", structure.shared}};
+  for (const auto& [k, score] : diagnosis.k_scores) summary["k_scores"].push_back({{"k", k}, {"score", score}});
+}
+
+void add_rounds(Json& summary, const Outcome& outcome) {
+  const std::vector<Round>& rounds = outcome.result.best().rounds;
+  if (!outcome.homophily.empty()) summary["homophily"] = outcome.homophily.front();
+  for (size_t index = 0; index < rounds.size(); ++index) {
+    Json entry{{"added", rounds[index].added.size()},
+               {"removed", rounds[index].removed.size()},
+               {"edges", rounds[index].edges}};
+    if (!outcome.homophily.empty()) entry["homophily"] = outcome.homophily[index + 1];
+    summary["rounds"].push_back(entry);
+  }
+}
+
+void add_markers(Json& summary, const Diagnosis& diagnosis, const Names& names) {
+  for (const std::vector<Marker>& markers : diagnosis.markers) {
+    Json& listed = summary["markers"].emplace_back(Json::array());
+    for (const Marker& marker : markers) {
+      listed.push_back({{"feature", marker.feature}, {"name", names.feature(marker.feature)}, {"lead", marker.lead}});
+    }
+  }
+}
+
+}  // namespace
+
+Json brief_summary(const Outcome& outcome) {
+  const Result& result = outcome.result;
+  const InputCounts& input = result.input;
+  const Run& run = result.best();
+  Json summary{
+      {"format_version", kFormatVersion},
+      {"smoothcut_version", SMOOTHCUT_VERSION},
+      {"method", name_of(outcome.options.method)},
+      {"device", outcome.device.name},
+      {"device_model", outcome.device.model},
+      {"seed", run.seed},
+      {"nodes", input.nodes},
+      {"edges", input.edges},
+      {"features", input.features},
+      {"clusters", run.sizes.size()},
+      {"epochs", run.losses.size()},
+      {"modularity", run.modularity},
+      {"silhouette", result.silhouette},
+      {"silhouette_nodes", result.silhouette_nodes},
+      {"notes", notes(outcome)},
+      {"settings", settings_json(outcome)},
+      {"chosen", json_of(run.chosen)},
+      {"input",
+       {{"self_loops", input.self_loops},
+        {"repeated_edges", input.repeated_edges},
+        {"zero_weight_edges", input.zero_weight_edges},
+        {"isolated_nodes", input.isolated_nodes},
+        {"repeated_feature_entries", input.repeated_feature_entries},
+        {"empty_feature_rows", input.empty_feature_rows}}},
+      {"seconds",
+       {{"load", outcome.load_seconds},
+        {"device_start", outcome.start_seconds},
+        {"fit", result.fit_seconds},
+        {"epoch", run.seconds_per_epoch},
+        {"report", outcome.report_seconds},
+        {"total", outcome.total_seconds}}},
+      {"stage_seconds", Json::object()},
+      {"peak_memory_bytes", {{"host", peak_host_bytes()}, {"device", result.peak_device_bytes}}},
+      {"files", outcome.files},
+  };
+  summary["input"].update(json_of(outcome.input_counts));
+  for (const auto& [stage, seconds] : result.stage_seconds) summary["stage_seconds"][stage] = seconds;
+  if (!outcome.metrics.empty()) {
+    summary["metrics"] = json_of(outcome.metrics[result.best_run]);
+    summary["labelled_nodes"] = outcome.metrics.front().labelled;
+  }
+  if (result.runs.size() > 1) add_runs(summary, outcome);
+  add_rounds(summary, outcome);
+  if (run.diagnosis) add_diagnosis(summary, *run.diagnosis);
+  if (!run.orders.empty()) {
+    std::vector<int64_t> histogram(std::ranges::max(run.orders) + 1);
+    for (const int32_t order : run.orders) ++histogram[order];
+    summary["mean_order"] =
+        std::accumulate(run.orders.begin(), run.orders.end(), 0.0) / static_cast<double>(input.nodes);
+    summary["order_histogram"] = histogram;
+  }
+  summary["losses"] = run.losses;
+  return summary;
+}
+
+std::string summary_json(const Outcome& outcome, const Names& names) {
+  const Run& run = outcome.result.best();
+  Json summary = brief_summary(outcome);
+  summary["cluster_sizes"] = run.sizes;
+  if (run.diagnosis) add_markers(summary, *run.diagnosis, names);
+  return text_of(summary, 2) + '\n';
+}
+
+}  // namespace smoothcut

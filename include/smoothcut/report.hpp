@@ -1,0 +1,60 @@
+// A finished fit in words, as summary.json and as report.html. These functions are in the target smoothcut::report;
+// docs/output.md describes what they write.
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "smoothcut/cluster.hpp"
+#include "smoothcut/metrics.hpp"
+#include "smoothcut/names.hpp"
+
+namespace smoothcut {
+
+/// A fit, and what was done around it.
+struct Outcome {
+  std::string preset;
+  Options options;
+  DeviceOptions device_options;
+  DeviceInfo device;
+  Result result;
+  std::vector<Metrics> metrics;          ///< For each run, if there are labels.
+  std::vector<double> homophily;         ///< If there are labels and rounds.
+  Facts input_counts;                    ///< What reading merged, filled in or ignored.
+  std::vector<std::string> input_notes;  ///< What a user should know about that.
+  std::vector<std::string> files;        ///< The set that the summary belongs to.
+  double load_seconds = 0;
+  double start_seconds = 0;  ///< Of the device.
+  double report_seconds = 0;
+  double total_seconds = 0;
+};
+
+/// Fills `metrics` and `homophily`, if any node is labelled. An adjacency on a device gives no homophily.
+void score_runs(Outcome& outcome, const SparseView& adjacency, std::span<const std::int32_t> labels);
+
+/// What a user should know about this result and its input.
+std::vector<std::string> notes(const Outcome& outcome);
+
+/// A few lines for a terminal.
+std::string describe(const Outcome& outcome);
+
+/// The text of summary.json.
+std::string summary_json(const Outcome& outcome, const Names& names = {});
+
+/// All that the page shows, as JSON text of bounded size, so that it can be kept when the arrays are gone. The arrays
+/// are those that were fitted; large ones are sampled. One that is on a device is not read, and the parts that need it
+/// are left out. `labels` is empty, or one class for each node, where -1 means unlabelled.
+std::string report_data(const Outcome& outcome, const SparseView& adjacency, const FeatureView& features,
+                        std::span<const std::int32_t> labels = {}, const Names& names = {});
+
+/// Writes the page for what `report_data` gave: one file of HTML that needs no network.
+void write_report(std::ostream& out, std::string_view data);
+
+/// How every such page begins.
+inline constexpr std::string_view kReportOpening = "<!doctype html>\n<!-- A Smoothcut report -->\n";
+
+}  // namespace smoothcut

@@ -1,0 +1,15 @@
+// The result's CSV files, in the user's own ids.
+#pragma once
+
+#include <ostream>
+#include <span>
+
+#include "smoothcut/cluster.hpp"
+#include "smoothcut/names.hpp"
+
+namespace smoothcut::cli {
+
+void write_clusters(std::ostream& out, const Run& run, const Names& names);
+void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names);
+
+}  // namespace smoothcut::cli
