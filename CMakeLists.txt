@@ -3,6 +3,7 @@ project(smoothcut VERSION 0.1.0 LANGUAGES CXX)
 
 option(SMOOTHCUT_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(SMOOTHCUT_TESTS "Build the tests and the benchmarks" OFF)
+option(SMOOTHCUT_PYTHON "Build the Python package, which needs nanobind in the Python that is found" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -16,13 +17,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The CUDA module is found beside the program that loads it.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# What is installed keeps finding the OpenBLAS and the cuBLAS that it was built with.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
 # What every target of this project is compiled with.
 add_library(smoothcut_flags INTERFACE)
-target_include_directories(smoothcut_flags INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(smoothcut_flags INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_definitions(smoothcut_flags INTERFACE
   SMOOTHCUT_VERSION="${PROJECT_VERSION}" SMOOTHCUT_HAS_CUDA=$<IF:$<BOOL:${SMOOTHCUT_HAS_CUDA}>,true,false>)
 target_compile_options(smoothcut_flags INTERFACE
@@ -31,6 +35,11 @@ target_compile_options(smoothcut_flags INTERFACE
 add_subdirectory(kernels)
 add_subdirectory(host)
 add_subdirectory(tools/cli)
+include(cmake/Install.cmake)
+
+if(SMOOTHCUT_PYTHON)
+  add_subdirectory(tools/python)
+endif()
 
 if(SMOOTHCUT_TESTS)
   enable_testing()

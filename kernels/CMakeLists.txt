@@ -13,6 +13,6 @@ if(SMOOTHCUT_HAS_CUDA)
   target_link_libraries(smoothcut_cuda PRIVATE smoothcut_seam CUDA::cudart_static CUDA::cublas)
   target_compile_options(smoothcut_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   # cuBLAS may come from the toolkit, or from NVIDIA's pip packages in the same site-packages.
-  set_target_properties(smoothcut_cuda PROPERTIES
-    BUILD_RPATH "$ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib")
+  set(pip_libraries $ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
+  set_target_properties(smoothcut_cuda PROPERTIES BUILD_RPATH ${pip_libraries} INSTALL_RPATH ${pip_libraries})
 endif()
