@@ -1,0 +1,58 @@
+"""Clusters a graph from Python and from the command line, with whatever Smoothcut this interpreter has installed.
+
+tools/wheel runs this in an environment that has only NumPy besides.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import smoothcut
+
+COMMAND = Path(sys.executable).with_name("smoothcut")
+# Every Linux has these, and a wheel must not bring them.
+SYSTEM_LIBRARIES = {
+    "libc",
+    "libm",
+    "libmvec",
+    "libdl",
+    "librt",
+    "libpthread",
+    "libresolv",
+    "libstdc++",
+    "libgcc_s",
+    "libz",
+}
+
+
+def check_self_contained():
+    package = Path(smoothcut.__file__).parent
+    for binary in [package / "smoothcut", *package.glob("*.so")]:
+        listed = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
+        for name, _, path, *_ in (line.split() for line in listed.splitlines() if "=>" in line):
+            expected = name.partition(".so")[0] in SYSTEM_LIBRARIES or name.startswith("libcublas")
+            assert expected or Path(path).is_relative_to(package.parent), f"{binary.name} takes {name} from {path}"
+
+
+def check_clusters():
+    graph = smoothcut.generate(1000, n_clusters=4)
+    model = smoothcut.Smoothcut(4).fit(graph.features, adjacency=graph.edge_index)
+    assert smoothcut.metrics(graph.labels, model.labels_).nmi > 0.5
+    assert model.report().startswith("<!doctype html>")
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(
+            [COMMAND, "generate", "--nodes", "1000", "-k", "4", "--out", "graph.npz"], cwd=folder, check=True
+        )
+        subprocess.run([COMMAND, "cluster", "graph.npz", "-k", "4", "--out", "out"], cwd=folder, check=True)
+        written = np.loadtxt(Path(folder, "out/clusters.csv"), delimiter=",", skiprows=1, usecols=1)
+    assert np.array_equal(written, model.labels_)
+
+
+if __name__ == "__main__":
+    assert Path(smoothcut.__file__).is_relative_to(sys.prefix)
+    if "--self-contained" in sys.argv:
+        check_self_contained()
+    check_clusters()
+    print(f"Smoothcut {smoothcut.__version__} gives the same clusters from Python and from the command line.")

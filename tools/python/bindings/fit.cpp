@@ -1,0 +1,83 @@
+// A whole fit. It leaves only arrays and text, which outlive the inputs and can be pickled.
+#include <algorithm>
+#include <sstream>
+
+#include "tools/python/bindings/arrays.hpp"
+#include "tools/python/bindings/released.hpp"
+
+namespace smoothcut::python {
+namespace {
+
+using namespace nb::literals;
+using Texts = std::vector<std::string>;
+
+template <class T>
+nb::object unless_empty(std::vector<T> values) {
+  return values.empty() ? nb::none() : to_numpy(std::move(values));
+}
+
+nb::object edge_array(const std::vector<Edge>& edges) {
+  std::vector<int32_t> ends;
+  ends.reserve(2 * edges.size());
+  for (const auto& [source, target] : edges) ends.insert(ends.end(), {source, target});
+  return to_numpy(std::move(ends), {edges.size(), 2});
+}
+
+nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, const HostVector<int32_t>& labels,
+             const Names& names, Outcome outcome, nb::handle show) {
+  std::string summary;
+  std::string report;
+  std::optional<std::vector<Edge>> learned;
+  run_released(show, [&](const ProgressCallback& progress) {
+    const auto started = std::chrono::steady_clock::now();
+    const auto elapsed = [&] {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    };
+    outcome.device = device.info();
+    outcome.result = cluster(device, adjacency.view, view_of(features), outcome.options, progress);
+    score_runs(outcome, adjacency.view, span_of(labels));
+    if (std::holds_alternative<Hole>(outcome.options.method) && !adjacency.view.on_device)
+      learned = learned_edges(adjacency.view, outcome.result.best().rounds);
+    const double fitted = elapsed();
+    outcome.total_seconds = outcome.load_seconds + outcome.start_seconds + fitted;
+    report = report_data(outcome, adjacency.view, view_of(features), span_of(labels), names);
+    outcome.report_seconds = elapsed() - fitted;
+    outcome.total_seconds += outcome.report_seconds;
+    summary = summary_json(outcome, names);
+  });
+
+  nb::dict found;
+  found["summary"] = summary;
+  found["report"] = report;
+  found["description"] = describe(outcome);
+  Run& run = outcome.result.runs[outcome.result.best_run];
+  found["labels"] = to_numpy(std::move(run.clusters));
+  found["orders"] = unless_empty(std::move(run.orders));
+  found["confidence"] = run.diagnosis ? to_numpy(std::move(run.diagnosis->confidence)) : nb::none();
+  found["embedding"] = outcome.options.keep_embedding ? to_numpy(std::move(outcome.result.embedding)) : nb::none();
+  found["learned_edges"] = learned ? edge_array(*learned) : nb::none();
+  return found;
+}
+
+std::string report_page(std::string_view data) {
+  std::ostringstream page;
+  write_report(page, data);
+  return std::move(page).str();
+}
+
+}  // namespace
+
+void bind_fit(nb::module_& module) {
+  nb::class_<Names>(module, "Names").def(nb::init<Texts, Texts, Texts>());
+  nb::class_<Outcome>(module, "Outcome")
+      .def(nb::init<std::string, Options, DeviceOptions>())
+      .def_rw("input_counts", &Outcome::input_counts)
+      .def_rw("input_notes", &Outcome::input_notes)
+      .def_rw("load_seconds", &Outcome::load_seconds)
+      .def_rw("start_seconds", &Outcome::start_seconds);
+  module.def("fit", fit, "device"_a, "adjacency"_a, "features"_a, "labels"_a.none(), "names"_a, "outcome"_a,
+             "show"_a.none());
+  module.def("report_page", report_page);
+}
+
+}  // namespace smoothcut::python

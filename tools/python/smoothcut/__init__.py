@@ -1,0 +1,36 @@
+"""Attributed-graph clustering on the GPU or the CPU.
+
+labels = smoothcut.Smoothcut(n_clusters=7).fit_predict(X, adjacency=A)
+"""
+
+from . import pl, tl
+from ._core import version as __version__
+from ._device import Device, DeviceInfo, devices
+from ._estimator import Estimator, NotFittedError, SmoothcutWarning
+from ._generate import Graph, generate
+from ._stages import Metrics, Partition, kmeans, metrics, propagate
+from .estimators import AGC, ASGC, NASGC, HoLe, Smoothcut
+
+__all__ = [
+    "AGC",
+    "ASGC",
+    "NASGC",
+    "Device",
+    "DeviceInfo",
+    "Estimator",
+    "Graph",
+    "HoLe",
+    "Metrics",
+    "NotFittedError",
+    "Partition",
+    "Smoothcut",
+    "SmoothcutWarning",
+    "__version__",
+    "devices",
+    "generate",
+    "kmeans",
+    "metrics",
+    "pl",
+    "propagate",
+    "tl",
+]

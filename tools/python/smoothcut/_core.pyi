@@ -1,0 +1,93 @@
+# The extension that bindings/ builds. An `Exported` is a contiguous NumPy array or DLPack capsule of the exact type.
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Exported: TypeAlias = Any
+Value: TypeAlias = bool | int | float | str | None
+Show: TypeAlias = Callable[[str, int, int, float | None], None]
+Rows: TypeAlias = tuple[int, NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]
+
+version: str
+
+class Sparse:
+    def __init__(self, cols: int, offsets: Exported, indices: Exported, values: Exported | None) -> None: ...
+
+class Dense:
+    def __init__(self, values: Exported) -> None: ...
+
+class Options:
+    clusters: int
+    keep_embedding: bool
+    def settings(self) -> list[tuple[str, Value, str, str]]: ...
+    def set(self, name: str, text: str, /) -> None: ...
+    def validate(self) -> None: ...
+
+class DeviceOptions:
+    def __init__(self, name: str, threads: int, memory_limit: int, /) -> None: ...
+
+class Device:
+    def __init__(self, options: DeviceOptions, /) -> None: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def model(self) -> str: ...
+    @property
+    def stream(self) -> int: ...
+
+class Names:
+    def __init__(self, nodes: Sequence[str], features: Sequence[str], classes: Sequence[str], /) -> None: ...
+
+class Outcome:
+    input_counts: list[tuple[str, Value]]
+    input_notes: list[str]
+    load_seconds: float
+    start_seconds: float
+    def __init__(self, preset: str, options: Options, device: DeviceOptions, /) -> None: ...
+
+class GeneratorOptions:
+    nodes: int
+    edges: int | None
+    features: int
+    clusters: int
+    inside: float
+    noise: float
+    seed: int
+
+def sort_by_row(entries: NDArray[np.int32], rows: int, /) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
+def make_options(method: str, preset: str, /) -> Options: ...
+def devices() -> list[tuple[str, str, int, str]]: ...
+def choose_device(adjacency: Sparse, features: Sparse | Dense, options: Options, /) -> tuple[str, str]: ...
+def fit(
+    device: Device,
+    adjacency: Sparse,
+    features: Sparse | Dense,
+    labels: NDArray[np.int32] | None,
+    names: Names,
+    outcome: Outcome,
+    show: Show | None,
+) -> dict[str, Any]: ...
+def report_page(data: str, /) -> str: ...
+def propagate(
+    device: Device,
+    adjacency: Sparse,
+    features: Sparse | Dense,
+    out: Exported,
+    steps: int,
+    stored: bool,
+    show: Show | None,
+) -> None: ...
+def kmeans(
+    device: Device,
+    points: Dense,
+    clusters: int,
+    restarts: int,
+    max_iterations: int,
+    cosine: bool,
+    seed: int,
+    show: Show | None,
+) -> tuple[NDArray[np.int32], NDArray[np.float32], float, int]: ...
+def score(labels: NDArray[np.int32], clusters: NDArray[np.int32], /) -> list[float]: ...
+def generate(options: GeneratorOptions, /) -> tuple[NDArray[np.float32], Rows, NDArray[np.int32]]: ...

@@ -1,0 +1,202 @@
+"""What all estimators share. It follows scikit-learn's conventions without needing scikit-learn."""
+
+import dataclasses
+import inspect
+import json
+import os
+import sys
+import time
+import warnings
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._device import Device, device_name
+from ._inputs import Inputs, Roles, gather
+from ._labels import encode_labels
+from ._options import RandomState, describe_settings, make_options
+from ._progress import progress_bar
+
+Self = TypeVar("Self", bound="Estimator")
+
+# Raise this only when a stored value changes its meaning, and teach __setstate__ the earlier one.
+_STATE_VERSION = 1
+
+
+class SmoothcutWarning(UserWarning):
+    """Something to know about a result or its input. `summary_["notes"]` keeps the same texts."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A result was asked for before `fit`."""
+
+
+@dataclasses.dataclass(repr=False, eq=False)
+class Estimator:
+    """Parameters of every method:
+        n_clusters: the number of clusters, or for Smoothcut "auto".
+        random_state: the seed. The same input, seed and device give the command line's clusters.
+        device: "auto", "cpu", "cuda" or "cuda:N". "auto" follows arrays that are on a GPU, or else the job's size.
+        threads: all cores by default.
+        memory_limit: in bytes, on the device that computes.
+        keep_embedding: whether to set `embedding_`, which can be as large as the features are when dense.
+        verbose: show the device, a progress bar and the result on standard error.
+
+    After `fit`:
+        labels_: each node's cluster, from 0, largest cluster first.
+        embedding_, orders_, confidence_, learned_edges_: None where the method has none.
+        history_: the loss of each epoch, and for HoLe the edges of each round.
+        summary_: what the command line writes to summary.json.
+        node_ids_: the id of each row of the results, or None for row numbers.
+    """
+
+    _method: ClassVar[str]
+    _estimator_type: ClassVar[str] = "clusterer"
+
+    n_clusters: int | Literal["auto"] = "auto"
+    _: dataclasses.KW_ONLY
+    random_state: RandomState = 0
+    device: str = "auto"
+    threads: int | None = None
+    memory_limit: int | None = None
+    keep_embedding: bool = True
+    verbose: bool = False
+    runs: int | None = None
+    symmetrize: Literal["max", "sum"] | None = None
+    weights: Literal["relative", "stored", "log", "binary"] | None = None
+
+    def __init_subclass__(cls, method: str | None = None) -> None:
+        if method is not None:
+            cls._method = method
+            cls.__doc__ = f"{cls.__doc__}\n\n{inspect.getdoc(Estimator)}\n\n{describe_settings(method)}"
+
+    def fit(
+        self: Self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        adjacency: Any = None,
+        edge_weight: Any = None,
+        edge_columns: tuple[Hashable, Hashable] | None = None,
+        node_ids: Any = None,
+        features: Sequence[Hashable] | None = None,
+    ) -> Self:
+        """Clusters the nodes. No input is changed.
+
+        X: the features as an array, a sparse matrix or a table; a PyTorch Geometric, NetworkX or igraph graph, which
+            brings its edges; or None for a graph without features.
+        y: known classes. They only score the finished result, in `summary_["metrics"]` and the report.
+        adjacency: a square matrix, an edge_index, a table of edges or a graph.
+        edge_weight: an array, or the name of a column or an attribute; False for none. By default, weight.
+        edge_columns: the two columns of an edge table that hold the ends.
+        node_ids: the id of each row of X, or the name of the column that holds them.
+        features: the columns or node attributes to use.
+        """
+        started = time.perf_counter()
+        options = make_options(self._method, self.get_params())
+        inputs = gather(X, adjacency, Roles(edge_weight, edge_columns, node_ids, features))
+        labels, classes = (None, []) if y is None else encode_labels(y, "y")
+        if labels is not None:
+            labels = inputs.place_labels(labels)
+        names = _core.Names([] if inputs.node_ids is None else list(map(str, inputs.node_ids)), inputs.names, classes)
+        loaded = time.perf_counter()
+
+        device = self._start(inputs, options)
+        outcome = _core.Outcome(str(getattr(self, "preset", None) or ""), options, device._options)
+        outcome.input_counts, outcome.input_notes = list(inputs.counts.items()), inputs.notes
+        outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
+        with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
+            arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
+            found = _core.fit(engine, *arrays, labels, names, outcome, show)
+
+        self._keep(found, inputs)
+        if self.verbose:
+            print(found["description"], end="", file=sys.stderr)
+        for note in self.summary_["notes"]:
+            warnings.warn(note, SmoothcutWarning, stacklevel=2)
+        return self
+
+    def fit_predict(self, X: Any = None, y: Any = None, **inputs: Any) -> NDArray[np.int32]:
+        """Takes what `fit` takes, and returns `labels_`."""
+        return self.fit(X, y, **inputs).labels_
+
+    def to_frame(self) -> Any:
+        """A pandas table with the columns of clusters.csv, indexed by the nodes' ids."""
+        import pandas as pd
+
+        self._check_fitted()
+        columns = {"cluster": self.labels_, "order": self.orders_, "confidence": self.confidence_}
+        frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None}, self.node_ids_)
+        return frame.rename_axis("node")
+
+    def report(self) -> str:
+        """The report: one page of HTML that needs no network."""
+        self._check_fitted()
+        return _core.report_page(self._report_)
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(self.report(), encoding="utf-8")
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def set_params(self: Self, **params: Any) -> Self:
+        known = self.get_params()
+        if unknown := [name for name in params if name not in known]:
+            raise ValueError(f"{type(self).__name__} has no parameter {unknown[0]}; it has {', '.join(known)}")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        shown = ((field.name, repr(getattr(self, field.name)), field.default) for field in dataclasses.fields(self))
+        changed = (f"{name}={text}" for name, text, default in shown if text != repr(default))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "labels_")
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(self._estimator_type, TargetTags(required=False), input_tags=InputTags(sparse=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        return {"version": _STATE_VERSION, "params": self.get_params(), "fitted": fitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] > _STATE_VERSION:
+            raise ValueError(f"this {type(self).__name__} was saved by a later Smoothcut than {_core.version}")
+        # A parameter that is newer than the state reads as the class's default.
+        vars(self).update(state["params"], **state["fitted"])
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} has no result yet; call fit first")
+
+    def _start(self, inputs: Inputs, options: _core.Options) -> Device:
+        name, reason = device_name(self.device, inputs.adjacency, inputs.features), ""
+        if name == "auto":
+            name, reason = _core.choose_device(inputs.adjacency.export(), inputs.features.export(), options)
+        device = Device(name, threads=self.threads, memory_limit=self.memory_limit)
+        if self.verbose:
+            print(f"using {device.name} ({device.model}){reason and ': '}{reason}", file=sys.stderr)
+        return device
+
+    def _keep(self, found: dict[str, Any], inputs: Inputs) -> None:
+        self.labels_: NDArray[np.int32] = found["labels"]
+        self.embedding_: NDArray[np.float32] | None = found["embedding"]
+        self.orders_: NDArray[np.int32] | None = found["orders"]
+        self.confidence_: NDArray[np.float32] | None = found["confidence"]
+        self.learned_edges_: NDArray[np.int32] | None = found["learned_edges"]
+        self.summary_: dict[str, Any] = json.loads(found["summary"])
+        self.n_clusters_: int = self.summary_["clusters"]
+        self.node_ids_ = inputs.node_ids
+        self.history_: dict[str, NDArray[Any]] = {"loss": np.array(self.summary_["losses"], dtype=float)}
+        rounds = self.summary_.get("rounds", [])
+        self.history_ |= {key: np.array([entry[key] for entry in rounds]) for key in (rounds[0] if rounds else ())}
+        self._report_: str = found["report"]

@@ -1,0 +1,63 @@
+"""An estimator's parameters as the engine's options. The engine holds the defaults and the ranges."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._device import whole_number
+
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+# The first of a pair makes the second idle, so giving both is a mistake.
+_EXCLUSIVE = (
+    ("lambda_sep", "balance"),
+    ("order", "max_order"),
+    ("epochs", "max_epochs"),
+    ("epochs", "stop"),
+    ("epochs", "stop_threshold"),
+)
+
+
+def seed_of(random_state: RandomState) -> int:
+    """As in scikit-learn, None draws from NumPy's global generator."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int((random_state or np.random).randint(2**31))
+    return whole_number("random_state", random_state, 2**63 - 1)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "on" if value else "off"
+    return str(value)
+
+
+def make_options(method: str, params: Mapping[str, Any]) -> _core.Options:
+    options = _core.make_options(method, str(params.get("preset") or ""))
+    given = {name: params[name] for name, *_ in options.settings() if params.get(name) is not None}
+    for first, second in _EXCLUSIVE:
+        if first in given and second in given:
+            raise ValueError(f"{first} and {second} cannot be used together")
+    if "pair_sample" in given and given.get("loss") != "euclidean":
+        raise ValueError("pair_sample needs loss='euclidean'")
+    if params["n_clusters"] not in ("auto", None):
+        options.clusters = whole_number("n_clusters", params["n_clusters"])
+        if "min_clusters" in given or "max_clusters" in given:
+            raise ValueError("a range of clusters needs n_clusters='auto'")
+    options.keep_embedding = bool(params["keep_embedding"])
+    options.set("seed", str(seed_of(params["random_state"])))
+    for name, value in given.items():
+        options.set(name, _text(value))
+    options.validate()
+    return options
+
+
+def describe_settings(method: str) -> str:
+    lines = ["Settings, where None stands for the preset's value or else the default:"]
+    for name, value, accepts, meaning in _core.make_options(method, "").settings():
+        if name != "seed":
+            lines.append(f"    {name} ({accepts}{'' if value is None else f'; default {value}'})\n        {meaning}")
+    return "\n".join(lines)
