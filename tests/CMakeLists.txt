@@ -13,7 +13,8 @@ target_link_libraries(smoothcut_suite PUBLIC smoothcut_test_libraries)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 add_executable(smoothcut_tests ${api_sources} support/real_backends.cpp)
-target_link_libraries(smoothcut_tests PRIVATE smoothcut_suite ${SMOOTHCUT_RAPIDCHECK})
+target_link_libraries(smoothcut_tests PRIVATE smoothcut_suite smoothcut::report nlohmann_json::nlohmann_json
+  ${SMOOTHCUT_RAPIDCHECK})
 add_test(NAME suite COMMAND smoothcut_tests)
 set_tests_properties(suite PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 PROCESSORS 2)
 

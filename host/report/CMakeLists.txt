@@ -10,7 +10,7 @@ function(smoothcut_read_page_sources variable)
 endfunction()
 smoothcut_read_page_sources(html page.html)
 smoothcut_read_page_sources(style page.css)
-smoothcut_read_page_sources(script page.js)
+smoothcut_read_page_sources(script elements.js charts.js tsne.js map.js sections.js main.js)
 configure_file(page_sources.hpp.in page_sources.hpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -19,5 +19,7 @@ add_library(smoothcut::report ALIAS smoothcut_report)
 target_include_directories(smoothcut_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smoothcut_report PUBLIC smoothcut
   PRIVATE smoothcut_flags OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)
+# So that rounding is an instruction, not a call.
+set_source_files_properties(sketch.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # These are not hot, and nlohmann-json is slow to optimise.
 set_source_files_properties(summary.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)

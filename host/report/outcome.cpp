@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/support.hpp"
 #include "smoothcut/learned_graph.hpp"
 
 namespace smoothcut {
@@ -28,6 +29,13 @@ std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs)
     deviation.*member = std::sqrt(deviation.*member);
   }
   return {mean, deviation};
+}
+
+void check_names(const InputCounts& input, const Names& names) {
+  if (!names.nodes.empty() && std::ssize(names.nodes) != input.nodes)
+    refuse("there are {} names for {} nodes", names.nodes.size(), input.nodes);
+  if (!names.features.empty() && std::ssize(names.features) != input.features)
+    refuse("there are {} names for {} features", names.features.size(), input.features);
 }
 
 void score_runs(Outcome& outcome, const SparseView& adjacency, std::span<const int32_t> labels) {

@@ -13,4 +13,7 @@ inline constexpr std::array<std::pair<const char*, double Metrics::*>, 4> kScore
 /// The mean over runs, and the sample standard deviation.
 std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs);
 
+/// Throws InputError unless each list of names is empty or complete.
+void check_names(const InputCounts& input, const Names& names);
+
 }  // namespace smoothcut

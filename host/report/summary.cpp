@@ -158,15 +158,16 @@ Json brief_summary(const Outcome& outcome) {
         std::accumulate(run.orders.begin(), run.orders.end(), 0.0) / static_cast<double>(input.nodes);
     summary["order_histogram"] = histogram;
   }
-  summary["losses"] = run.losses;
   return summary;
 }
 
 std::string summary_json(const Outcome& outcome, const Names& names) {
   const Run& run = outcome.result.best();
+  check_names(outcome.result.input, names);
   Json summary = brief_summary(outcome);
   summary["cluster_sizes"] = run.sizes;
   if (run.diagnosis) add_markers(summary, *run.diagnosis, names);
+  summary["losses"] = run.losses;
   return text_of(summary, 2) + '\n';
 }
 

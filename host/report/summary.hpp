@@ -8,7 +8,7 @@ namespace smoothcut {
 
 using Json = nlohmann::ordered_json;
 
-/// The summary, without the lists that grow with the number of clusters.
+/// The summary, without the lists that grow with the number of clusters or epochs.
 Json brief_summary(const Outcome& outcome);
 
 /// Bytes of a name that are not UTF-8 become U+FFFD.

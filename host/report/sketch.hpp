@@ -1,0 +1,28 @@
+// The sample of the embedding, made small enough to travel in the page, which draws the map from it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/report/survey.hpp"
+
+namespace smoothcut {
+
+/// Centred rows of at most 128 columns. Wider ones are folded with random signs, which keeps distances in expectation.
+DenseMatrix sketch_of(const DenseMatrix& points);
+
+/// For each listed cluster, up to `most` of the sampled nodes, by their cosine with its mean. The least distance would
+/// favour short rows, such as those of nodes with hardly any features.
+std::vector<std::vector<int32_t>> central_nodes(const Groups& groups, std::span<const int32_t> nodes,
+                                                const DenseMatrix& sketch, int64_t most);
+
+/// A value is its row's scale times a number from -1 to 1, written in base 91 with the characters from '#'.
+struct PackedRows {
+  int digits = 0;
+  std::vector<float> scales;
+  std::string text;
+};
+
+PackedRows pack(const DenseMatrix& sketch);
+
+}  // namespace smoothcut
