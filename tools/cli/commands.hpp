@@ -10,6 +10,7 @@ namespace smoothcut::cli {
 void add_cluster(CLI::App& app);
 void add_generate(CLI::App& app);
 void add_devices(CLI::App& app);
+void add_download(CLI::App& app);
 void add_bench(CLI::App& app);
 
 /// --device, --threads and --memory-limit.

@@ -6,49 +6,31 @@
 #include <fstream>
 
 #include "smoothcut/errors.hpp"
-#include "tools/cli/interrupt.hpp"
 
 namespace smoothcut::cli {
-namespace {
 
 namespace fs = std::filesystem;
 
-// A private folder inside `folder`. When it goes, so do the folders that were made for it and are still empty.
-class Staging {
- public:
-  explicit Staging(const fs::path& folder) {
-    std::error_code error;
-    for (fs::path above = fs::absolute(folder); !fs::exists(fs::symlink_status(above, error));
-         above = above.parent_path())
-      made_.push_back(above);
-    fs::create_directories(folder, error);
-    std::string pattern = folder / ".smoothcut-XXXXXX";
-    if (!error && mkdtemp(pattern.data()) == nullptr) error = {errno, std::generic_category()};
-    if (error) {
-      clean();
-      throw InputError(fmt::format("cannot write to {}: {}", folder.string(), error.message()));
-    }
-    path_ = pattern;
+Staging::Staging(const fs::path& folder) {
+  std::error_code error;
+  for (fs::path above = fs::absolute(folder); !fs::exists(fs::symlink_status(above, error));
+       above = above.parent_path())
+    made_.push_back(above);
+  fs::create_directories(folder, error);
+  std::string pattern = folder / ".smoothcut-XXXXXX";
+  if (!error && mkdtemp(pattern.data()) == nullptr) error = {errno, std::generic_category()};
+  if (error) {
+    clean();
+    throw InputError(fmt::format("cannot write to {}: {}", folder.string(), error.message()));
   }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() { clean(); }
+  path_ = pattern;
+}
 
-  const fs::path& path() const { return path_; }
-
- private:
-  void clean() noexcept {
-    std::error_code ignored;
-    if (!path_.empty()) fs::remove_all(path_, ignored);
-    for (const fs::path& made : made_) fs::remove(made, ignored);
-  }
-
-  DeferInterrupt defer_;
-  std::vector<fs::path> made_;
-  fs::path path_;
-};
-
-}  // namespace
+void Staging::clean() noexcept {
+  std::error_code ignored;
+  if (!path_.empty()) fs::remove_all(path_, ignored);
+  for (const fs::path& made : made_) fs::remove(made, ignored);
+}
 
 void check_writable(const fs::path& folder, const std::vector<std::string>& names) {
   if (folder.empty()) throw InputError("the output folder's name is empty");

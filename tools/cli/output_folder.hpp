@@ -6,7 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/interrupt.hpp"
+
 namespace smoothcut::cli {
+
+/// A private folder inside `folder`. When it goes, so do the folders that were made for it and are still empty.
+/// Interrupts wait for that.
+class Staging {
+ public:
+  explicit Staging(const std::filesystem::path& folder);
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  ~Staging() { clean(); }
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  void clean() noexcept;
+
+  DeferInterrupt defer_;
+  std::vector<std::filesystem::path> made_;
+  std::filesystem::path path_;
+};
 
 struct OutputFile {
   std::string name;
