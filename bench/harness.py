@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,10 @@ class Runner:
         return {**os.environ, "OMP_NUM_THREADS": str(self.threads), "MKL_NUM_THREADS": str(self.threads)}
 
     def cluster(self, graph: Path, *options: object, choose_k: bool = False) -> Json:
-        """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary."""
+        """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary.
+
+        Its `seconds` gain `process`, from starting the program to its exit.
+        """
         kept = self.cache / ("_".join(map(str, (graph.stem, *options))) + ".json") if self.cache else None
         if kept and kept.exists():
             return dict(json.loads(kept.read_text()))
@@ -45,8 +49,11 @@ class Runner:
         with tempfile.TemporaryDirectory() as out:
             command = [BUILD / "smoothcut", "cluster", graph, "-k", classes, "--out", out, "--quiet"]
             command += ["--device", self.device, "--threads", self.threads, *options]
+            start = time.perf_counter()
             subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+            process_seconds = time.perf_counter() - start
             summary: Json = json.loads((Path(out) / "summary.json").read_text())
+            summary["seconds"]["process"] = process_seconds
         if kept:
             kept.parent.mkdir(parents=True, exist_ok=True)
             save(kept, summary)
