@@ -153,8 +153,8 @@ class Suite {
                                      .inside = 0.6,
                                      .degree_exponent = shape.degree_exponent});
       InputCounts counts;
-      found->second = low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts), EdgeWeights::stored,
-                                      SelfLoops::drop);
+      const Graph graph(backend_, data.adjacency.view(), Symmetrize::max, counts);
+      found->second = download(backend_, graph.filter(EdgeWeights::stored, SelfLoops::drop).view());
     }
     return found->second;
   }

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp input/*.cpp stages/*.cpp methods/*.cpp score/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp input/*.cpp plan/*.cpp stages/*.cpp methods/*.cpp score/*.cpp)
 add_library(smoothcut STATIC ${sources})
 add_library(smoothcut::smoothcut ALIAS smoothcut)
 target_include_directories(smoothcut PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -12,11 +12,11 @@ Backend::Backend(BackendTraits traits, int64_t limit)
 
 void* Backend::allocate(int64_t bytes) {
   if (bytes == 0) return nullptr;
-  void* data = bytes <= limit_ - in_use_ ? acquire(bytes) : nullptr;
+  void* data = bytes <= bytes_free() ? acquire(bytes) : nullptr;
   if (data == nullptr) {
     throw MemoryError("out of memory on " + traits_.name + ": " + std::to_string(bytes) +
-                      " more bytes are needed, with " + std::to_string(in_use_) + " in use and a limit of " +
-                      std::to_string(limit_));
+                      " more bytes are needed, with " + std::to_string(in_use_ + reserved_) +
+                      " in use and a limit of " + std::to_string(limit_));
   }
   in_use_ += bytes;
   peak_ = std::max(peak_, in_use_);

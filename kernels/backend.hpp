@@ -27,6 +27,7 @@ struct BackendTraits {
   int64_t working_set = 0;    ///< The bytes that a sliced or tiled pass should touch at a time.
   int64_t panel_rows = 0;     ///< The best shape for a panel of pairs.
   int64_t panel_cols = 0;
+  bool shares_host_memory = false;  ///< Whether it can read the caller's arrays where they are.
 };
 
 /// out = matrix in, with what can be fused into that pass. Only `out` may be read and written by the same call.
@@ -45,6 +46,17 @@ struct Propagation {
   Matrix mixture{};
   ConstMatrix weights{};
   RowMask mixed{};
+
+  /// Whether `in` and `out` are packed, as ops/packing.hpp says. The mixture is not, and there is no addend.
+  bool packed = false;
+};
+
+/// Writes the transpose of `in`, with each row in the order of the entries of `in`; values only if `in` has them.
+struct Transposition {
+  Csr in;
+  int64_t* offsets;
+  int32_t* indices;
+  float* values;
 };
 
 enum class Precision : std::uint8_t {
@@ -96,6 +108,9 @@ class Backend {
   void* allocate(int64_t bytes);
   void release(void* data, int64_t bytes) noexcept;
   int64_t memory_limit() const { return limit_; }
+  int64_t bytes_free() const { return limit_ - reserved_ - in_use_; }
+  /// Counts so many bytes that are not its own against the limit, in place of those reserved before.
+  void reserve(int64_t bytes) { reserved_ = bytes; }
   int64_t bytes_in_use() const { return in_use_; }
   int64_t peak_bytes() const { return peak_; }
   void reset_peak() { peak_ = in_use_; }
@@ -119,6 +134,8 @@ class Backend {
   virtual void select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count) = 0;
   /// Sorts ascending, drops zeros and repeats, and returns how many keys are left. It allocates and waits.
   virtual int64_t sort_keys(uint64_t* keys, int64_t count) = 0;
+  /// Allocates and waits.
+  virtual void transpose(const Transposition& job) = 0;
 
   virtual void propagate(const Propagation& step) = 0;
   virtual void multiply(const Product& product) = 0;
@@ -140,6 +157,7 @@ class Backend {
  private:
   BackendTraits traits_;
   int64_t limit_;
+  int64_t reserved_ = 0;
   int64_t in_use_ = 0;
   int64_t peak_ = 0;
 };

@@ -11,6 +11,13 @@
 namespace smoothcut {
 
 template <class T>
+std::vector<T> download(Backend& backend, const T* data, int64_t count) {
+  std::vector<T> values(count);
+  if (count > 0) backend.download(values.data(), data, count * int64_t{sizeof(T)});
+  return values;
+}
+
+template <class T>
 class Buffer {
  public:
   Buffer() = default;
@@ -43,9 +50,7 @@ class Buffer {
     if (!values.empty()) backend_->upload(data_, values.data(), static_cast<int64_t>(values.size_bytes()));
   }
   std::vector<T> download(int64_t first, int64_t count) const {
-    std::vector<T> values(count);
-    if (count > 0) backend_->download(values.data(), data_ + first, count * int64_t{sizeof(T)});
-    return values;
+    return count > 0 ? smoothcut::download<T>(*backend_, data_ + first, count) : std::vector<T>();
   }
   std::vector<T> download() const { return download(0, size_); }
 
@@ -79,6 +84,11 @@ class MatrixBuffer {
   Matrix view_;
 };
 
+/// The words of a packed row of so many columns. Both halves then start on the back end's alignment.
+inline int64_t packed_words(const Backend& backend, int64_t cols) {
+  return round_up(ceil_div(cols, 2), backend.traits().row_alignment);
+}
+
 /// The rows side by side, without their padding.
 std::vector<float> download(Backend& backend, ConstMatrix matrix);
 
@@ -91,7 +101,13 @@ class CsrBuffer {
   CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, Buffer<int32_t> indices,
             Buffer<float> values);
 
+  /// Other values for a structure that outlives this.
+  CsrBuffer(const Csr& structure, Buffer<float> values) : values_(std::move(values)), view_(structure) {
+    view_.values = values_.data();
+  }
+
   const Csr& view() const { return view_; }
+  float* values() const { return values_.data(); }
 
  private:
   Buffer<int64_t> offsets_;

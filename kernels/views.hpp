@@ -79,6 +79,9 @@ struct Csr {
   int64_t segment_count = 0;
   int64_t hub_length = 0;
   int64_t longest_row = 0;
+
+  /// Without `values` all are 1. A matrix that is multiplied must have them.
+  SMOOTHCUT_HD float value(int64_t entry) const { return values == nullptr ? 1 : values[entry]; }
 };
 
 /// Selects the rows whose last order is at least `order`; all rows if there is no array.

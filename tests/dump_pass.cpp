@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "host/input/graph.hpp"
+#include "host/input/prepare.hpp"
 #include "host/io/npz.hpp"
 #include "host/stages/cluster_loss.hpp"
 #include "host/stages/sensor.hpp"
@@ -18,9 +19,9 @@ void dump(const char* graph_file, const char* device_name, const char* out) {
   Backend& backend = device.backend();
   InputCounts counts;
   const Monitor monitor;
-  const CsrBuffer filter = upload(backend, low_pass_filter(undirected(data.adjacency.view(), Symmetrize::max, counts),
-                                                           EdgeWeights::stored, SelfLoops::keep));
-  const Features features(backend, data.features);
+  const Graph graph(backend, data.adjacency.view(), Symmetrize::max, counts);
+  const CsrBuffer filter = graph.filter(EdgeWeights::stored, SelfLoops::keep);
+  const Features features = prepare(backend, data.feature_view(), Preparation::none, counts).matrix;
   const auto orders = projected_orders({backend, monitor, filter.view(), features}, options.max_order);
 
   const SensorParameters parameters(backend, features.cols(), options, 0);

@@ -1,94 +1,80 @@
 #include "smoothcut/cluster.hpp"
 
-#include "host/input/features.hpp"
 #include "host/input/validate.hpp"
 #include "host/methods/methods.hpp"
 #include "host/score/partition.hpp"
 #include "host/score/silhouette.hpp"
 #include "host/stages/rows.hpp"
+#include "smoothcut/plan.hpp"
 
 namespace smoothcut {
 namespace {
-
-// The methods that learn depend on the features' units. The others take the features as they are.
-Preparation preparation(const Options& options) {
-  if (std::holds_alternative<Auto>(options.method)) return Preparation::full;
-  if (options.prepare != Preparation::automatic) return options.prepare;
-  const bool learns = std::holds_alternative<Nasgc>(options.method) || std::holds_alternative<Asgc>(options.method) ||
-                      std::holds_alternative<Hole>(options.method);
-  return learns ? Preparation::full : Preparation::scale;
-}
 
 // The input on the device, shared by all runs.
 class Inputs {
  public:
   Inputs(Backend& backend, const Monitor& monitor, const SparseView& adjacency, const FeatureView& features,
-         const Options& options, InputCounts& counts)
+         const Options& options, const Strategy& strategy, InputCounts& counts)
       : backend_(backend),
         monitor_(monitor),
         raw_features_(features),
         options_(options),
-        graph_(undirected(adjacency, options.symmetrize, counts)),
+        strategy_(strategy),
+        graph_(backend, adjacency, options.symmetrize, counts),
         own_(load(preparation(options), counts)) {}
 
   Problem problem(uint64_t seed) {
-    return {
-        backend_, monitor_, graph_, own_.features, options_, seed, [this]() -> const Evidence& { return evidence(); }};
+    return {backend_, monitor_,  graph_, own_.matrix,
+            options_, strategy_, seed,   [this]() -> const Evidence& { return evidence(); }};
   }
   double unit() const { return own_.unit; }
 
  private:
-  struct Loaded {
-    Features features;
-    FeatureStatistics statistics;
-    double unit;
-  };
-
   // A graph with no features, or only empty ones, is described by its neighbourhoods.
-  Loaded load(Preparation how, InputCounts& counts) const {
-    PreparedFeatures prepared = prepare(raw_features_, how, counts);
-    if (how == Preparation::full && counts.empty_feature_rows == graph_.nodes()) {
-      InputCounts ignored;
-      prepared = prepare(neighbour_features(graph_, options_.weights).view(), how, ignored);
-      prepared.statistics.are_neighbours = true;
-    }
-    return {Features(backend_, prepared.matrix), std::move(prepared.statistics), prepared.unit};
+  PreparedFeatures load(Preparation how, InputCounts& counts) const {
+    monitor_.poll();
+    PreparedFeatures prepared = prepare(backend_, raw_features_, how, counts, strategy_.streamed);
+    if (how != Preparation::full || counts.empty_feature_rows < graph_.nodes()) return prepared;
+    InputCounts ignored;
+    const CsrBuffer with_loops = graph_.adjacency(options_.weights, 1);
+    PreparedFeatures neighbours = prepare(backend_, view_on_device(with_loops.view()), how, ignored);
+    neighbours.statistics.are_neighbours = true;
+    return neighbours;
   }
 
   const Evidence& evidence() {
     if (evidence_) return *evidence_;
     InputCounts ignored;
-    if (preparation(options_) != Preparation::full) full_ = std::make_unique<Loaded>(load(Preparation::full, ignored));
-    const Loaded& loaded = full_ ? *full_ : own_;
-    const int most =
-        options_.clusters == kChooseClusters ? std::get<Auto>(options_.method).max_clusters : options_.clusters;
-    evidence_ = std::make_unique<Evidence>(backend_, monitor_, graph_, options_.weights, loaded.features,
-                                           loaded.statistics, most);
-    return *evidence_;
+    if (preparation(options_) != Preparation::full) full_.emplace(load(Preparation::full, ignored));
+    return evidence_.emplace(backend_, monitor_, graph_, options_.weights, full_ ? *full_ : own_, strategy_);
   }
 
   Backend& backend_;
   const Monitor& monitor_;
   FeatureView raw_features_;
   const Options& options_;
+  const Strategy& strategy_;
   Graph graph_;
-  Loaded own_;
-  std::unique_ptr<Loaded> full_;
-  std::unique_ptr<Evidence> evidence_;
+  PreparedFeatures own_;
+  std::optional<PreparedFeatures> full_;
+  std::optional<Evidence> evidence_;
 };
 
-Sample sample_of(Backend& backend, ConstMatrix embedding) {
-  constexpr int64_t kMostNodes = 2048;
-  const int64_t count = std::min(embedding.rows, kMostNodes);
-  const Buffer<int32_t> nodes = sample_rows(backend, embedding.rows, count, {0, ops::Purpose::pair_sample});
-  return {nodes.download(), {count, embedding.cols, download(backend, gather_rows(backend, embedding, nodes))}};
-}
+// Counts what the host holds against the back end's limit, for one scope.
+class Reservation {
+ public:
+  Reservation(Backend& backend, int64_t bytes) : backend_(backend) { backend.reserve(bytes); }
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() { backend_.reserve(0); }
 
-}  // namespace
+ private:
+  Backend& backend_;
+};
 
-void validate(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+void check_job(const SparseView& adjacency, const FeatureView& features, const Options& options, Backend* device) {
   validate(options);
-  validate(adjacency, features);
+  validate(adjacency, features, device);
   const auto* automatic = std::get_if<Auto>(&options.method);
   const int clusters =
       automatic != nullptr && options.clusters == kChooseClusters ? automatic->min_clusters : options.clusters;
@@ -101,6 +87,39 @@ void validate(const SparseView& adjacency, const FeatureView& features, const Op
   }
 }
 
+Strategy checked_strategy(Backend& backend, const SparseView& adjacency, const FeatureView& features,
+                          const Options& options) {
+  check_job(adjacency, features, options, &backend);
+  return choose_strategy(backend, survey(backend, adjacency, features), options);
+}
+
+// The silhouette and the sample, from the rows that `scored_rows` names.
+void score_embedding(Backend& backend, ConstMatrix rows, const Monitor& monitor, Result& result) {
+  constexpr int64_t kMostSampled = 2048;
+  const std::vector<int32_t> nodes = scored_rows(backend, result.input.nodes).download();
+  std::vector<int32_t> labels(nodes.size());
+  std::ranges::transform(nodes, labels.begin(), [&](int32_t node) { return result.best().clusters[node]; });
+  result.silhouette = silhouette(backend, rows, labels, monitor);
+  result.silhouette_nodes = rows.rows;
+
+  const Buffer<int32_t> chosen =
+      sample_rows(backend, rows.rows, std::min(rows.rows, kMostSampled), {0, ops::Purpose::pair_sample});
+  for (const int32_t row : chosen.download()) result.sample.nodes.push_back(nodes[row]);
+  result.sample.points = {chosen.size(), rows.cols, download(backend, gather_rows(backend, rows, chosen))};
+}
+
+}  // namespace
+
+void validate(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  check_job(adjacency, features, options, nullptr);
+}
+
+Plan plan(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  const ThreadLimit threads(device.threads());
+  const Strategy strategy = checked_strategy(device.backend(), adjacency, features, options);
+  return {strategy.peak_bytes, device.backend().memory_limit(), describe(strategy, options)};
+}
+
 Result cluster(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options,
                const ProgressCallback& progress) {
   const Stopwatch stopwatch;
@@ -108,17 +127,18 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
   const Monitor monitor(progress);
   Backend& backend = device.backend();
   backend.reset_peak();
-  validate(adjacency, features, options);
+  monitor.report("preparing", 0, 1);
+  const Strategy strategy = checked_strategy(backend, adjacency, features, options);
+  const Reservation reservation(backend, strategy.reserved_bytes);
 
   Result result;
-  monitor.report("preparing", 0, 1);
-  Inputs inputs(backend, monitor, adjacency, features, options, result.input);
-
+  Inputs inputs(backend, monitor, adjacency, features, options, strategy, result.input);
   MatrixBuffer embedding;
   double unit = 1;
   for (int index = 0; index < options.runs; ++index) {
     const Problem problem = inputs.problem(options.seed + index);
     Fit found = std::visit([&](const auto& method) { return fit(problem, method); }, options.method);
+    found.embedding = problem.wanted_rows(std::move(found.embedding));
     Run run{.seed = problem.seed,
             .clusters = largest_first(found.labels),
             .orders = std::move(found.orders),
@@ -127,8 +147,9 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
             .chosen = std::move(found.chosen),
             .diagnosis = std::move(found.diagnosis),
             .rounds = std::move(found.rounds)};
+    std::ranges::move(describe(strategy, options), std::back_inserter(run.chosen));
     run.sizes = cluster_sizes(run.clusters);
-    run.modularity = modularity(problem.graph, run.clusters);
+    run.modularity = problem.graph.modularity(run.clusters);
     if (options.runs > 1) run.merit = problem.merit(run.clusters);
     if (index == 0 || run.merit > result.best().merit) {
       result.best_run = index;
@@ -141,14 +162,12 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
   result.stage_seconds = monitor.stage_seconds();
 
   monitor.report("scoring", 0, 1);
-  const Silhouette width = silhouette(backend, embedding, result.best().clusters, monitor);
-  result.silhouette = width.mean;
-  result.silhouette_nodes = width.nodes;
-  result.sample = sample_of(backend, embedding);
   if (options.keep_embedding) {
     result.embedding = {embedding.view().rows, embedding.view().cols, download(backend, embedding)};
     for (float& value : result.embedding.values) value = static_cast<float>(value * unit);
+    embedding = gather_rows(backend, embedding, scored_rows(backend, result.input.nodes));
   }
+  score_embedding(backend, embedding, monitor, result);
   result.peak_device_bytes = backend.peak_bytes();
   return result;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <parallel/algorithm>
 
 #include "host/input/validate.hpp"
 #include "host/support.hpp"
@@ -89,7 +90,7 @@ std::vector<int64_t> draw_edges(const Layout& layout, int64_t count, bool inside
       fresh[i] = a == b || (from == to) != inside ? kMiss : std::min(a, b) * layout.nodes() + std::max(a, b);
     }
     std::erase(fresh, kMiss);
-    std::ranges::sort(fresh);
+    __gnu_parallel::sort(fresh.begin(), fresh.end(), __gnu_parallel::balanced_quicksort_tag());
     const auto middle = edges.insert(edges.end(), fresh.begin(), fresh.end());
     std::inplace_merge(edges.begin(), middle, edges.end());
     edges.erase(std::ranges::unique(edges).begin(), edges.end());
@@ -168,6 +169,16 @@ SparseMatrix word_features(const GeneratorOptions& o, std::span<const int32_t> l
 }
 
 }  // namespace
+
+GeneratorOptions shape_like(std::string_view name) {
+  if (name == "arxiv")
+    return {.nodes = 169'343, .edges = 1'200'000, .features = 128, .clusters = 40, .inside = 0.6, .noise = 0.5};
+  if (name == "reddit")
+    return {.nodes = 232'965, .edges = 57'000'000, .features = 602, .clusters = 41, .inside = 0.6, .noise = 0.5};
+  if (name == "products")
+    return {.nodes = 2'449'029, .edges = 62'000'000, .features = 100, .clusters = 47, .inside = 0.6, .noise = 0.5};
+  refuse("there is no shape '{}'; choose arxiv, reddit or products", name);
+}
 
 Dataset generate(const GeneratorOptions& options) {
   check(options);

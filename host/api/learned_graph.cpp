@@ -2,23 +2,19 @@
 
 #include <algorithm>
 
-#include "host/input/graph.hpp"
 #include "host/input/validate.hpp"
+#include "host/stages/edge_set.hpp"
 #include "host/support.hpp"
 
 namespace smoothcut {
 
 std::vector<Edge> learned_edges(const SparseView& adjacency, std::span<const Round> rounds) {
-  validate(adjacency, DenseView{.rows = adjacency.rows});
+  const Device host;
+  Backend& backend = host.backend();
+  validate(adjacency, DenseView{.rows = adjacency.rows}, &backend);
   InputCounts counts;
-  const SparseMatrix graph = undirected(adjacency, Symmetrize::max, counts).adjacency;
-  std::vector<Edge> edges;
-  edges.reserve(counts.edges);
-  for (int32_t row = 0; row < graph.rows(); ++row) {
-    for (int64_t e = graph.offsets[row]; e < graph.offsets[row + 1]; ++e) {
-      if (row < graph.indices[e]) edges.emplace_back(row, graph.indices[e]);
-    }
-  }
+  std::vector<Edge> edges =
+      InputEdges(backend, Graph(backend, adjacency, Symmetrize::max, counts), EdgeWeights::binary).edges.edges();
   for (const Round& round : rounds) {
     std::erase_if(edges, [&](const Edge& edge) { return std::ranges::binary_search(round.removed, edge); });
     const auto middle = edges.insert(edges.end(), round.added.begin(), round.added.end());

@@ -13,6 +13,8 @@ using Fields = std::vector<Field>;
 
 constexpr int kMostEpochs = 1'000'000;
 constexpr int kMostNodes = std::numeric_limits<int>::max();
+constexpr const char* kSampleHelp =
+    "Train on this many nodes, or for auto judge on them; by default, on a sample only if the graph is large";
 
 Field balance_field(SensorOptions& o) {
   return {"balance",
@@ -60,8 +62,7 @@ Fields fields_of(SensorOptions& o) {
       number("stop_threshold", o.stop_threshold, 0, 1e30, "The stopping rule's threshold"),
       choice("ordering", o.ordering, {"auto", "projected", "cached"},
              "Propagate projected features, or multiply cached orders"),
-      number("sample", o.sample, 2, kMostNodes,
-             "Train on this many nodes; by default, on a sample only if the graph is large"),
+      number("sample", o.sample, 2, kMostNodes, kSampleHelp),
       number("pair_sample", o.pair_sample, 2, kMostNodes,
              "Above this many nodes, the Euclidean loss samples its pairs"),
       choice("partition", o.partition, {"refined", "spectral"},
@@ -73,6 +74,7 @@ Fields fields_of(Auto& o) {
   return {number("min_clusters", o.min_clusters, 2, 1000, "The fewest clusters that -k auto may choose"),
           number("max_clusters", o.max_clusters, 2, 1000, "The most clusters that -k auto may choose"),
           number("epochs", o.epochs, 0, kMostEpochs, "Train for exactly this many epochs; for hole, in each round"),
+          number("sample", o.sample, 2, kMostNodes, kSampleHelp),
           choice("refine", o.refine, {"off", "on"}, "Reassign nodes by their features and neighbours")};
 }
 

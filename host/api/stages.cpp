@@ -1,39 +1,67 @@
 #include "smoothcut/stages.hpp"
 
-#include "host/input/features.hpp"
 #include "host/input/graph.hpp"
+#include "host/input/prepare.hpp"
 #include "host/input/validate.hpp"
 #include "host/score/partition.hpp"
-#include "host/stages/features.hpp"
 #include "host/stages/kmeans.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
+namespace {
+
+// The caller's matrix, with its hubs split.
+CsrBuffer as_stored(Backend& backend, const SparseView& matrix) {
+  const int64_t entries = std::ssize(matrix.indices);
+  const auto copied = [&]<class T>(std::span<const T> items) {
+    if (!matrix.on_device) return Buffer<T>(backend, items);
+    Buffer<T> copy(backend, std::ssize(items));
+    if (!items.empty()) backend.copy(copy.data(), items.data(), copy.bytes());
+    return copy;
+  };
+  Buffer<float> values = matrix.values.empty() ? Buffer<float>(backend, entries) : copied(matrix.values);
+  if (matrix.values.empty()) backend.for_each(entries, ops::Fill<float>{values.data(), 1});
+  return {backend, matrix.cols, copied(matrix.offsets).download(), copied(matrix.indices), std::move(values)};
+}
+
+void deliver(Backend& backend, ConstMatrix rows, const DenseOutput& out) {
+  if (out.on_device || backend.traits().shares_host_memory) {
+    backend.for_each(rows, ops::Copy{rows, {out.values.data(), rows.rows, rows.cols, rows.cols}});
+    backend.synchronize();
+  } else {
+    std::ranges::copy(download(backend, rows), out.values.begin());
+  }
+}
+
+}  // namespace
 
 void propagate(Device& device, const SparseView& adjacency, const FeatureView& features, const DenseOutput& out,
                const PropagateOptions& options, const ProgressCallback& progress) {
   const ThreadLimit threads(device.threads());
   const Monitor monitor(progress);
   Backend& backend = device.backend();
-  validate(adjacency, features);
+  validate(adjacency, features, &backend);
+  if (out.on_device && backend.traits().shares_host_memory) refuse("the CPU cannot write to an array on a GPU");
   if (options.steps < 0) refuse("steps is {}, and cannot be negative", options.steps);
   if (std::ssize(out.values) != adjacency.rows * cols_of(features))
     refuse("the output has room for {} values, not {} x {}", out.values.size(), adjacency.rows, cols_of(features));
 
   InputCounts counts;
+  std::optional<Graph> graph;
   const CsrBuffer filter =
       options.filter == Filter::stored
-          ? CsrBuffer(backend, adjacency.cols, adjacency.offsets, adjacency.indices, adjacency.values)
-          : upload(backend, low_pass_filter(undirected(adjacency, Symmetrize::max, counts), EdgeWeights::relative,
-                                            SelfLoops::drop));
-  MatrixBuffer current = Features(backend, prepare(features, Preparation::none, counts).matrix).dense_copy();
+          ? as_stored(backend, adjacency)
+          : graph.emplace(backend, adjacency, Symmetrize::max, counts).filter(EdgeWeights::relative, SelfLoops::drop);
+  const auto* dense = std::get_if<DenseView>(&features);
+  MatrixBuffer current = dense != nullptr ? upload(backend, *dense)
+                                          : prepare(backend, features, Preparation::none, counts).matrix.dense_copy();
   MatrixBuffer next(backend, adjacency.rows, cols_of(features));
   for (int step = 0; step < options.steps; ++step) {
     monitor.report("propagating", step, options.steps);
     backend.propagate({filter.view(), current, next});
     std::swap(current, next);
   }
-  std::ranges::copy(download(backend, current), out.values.begin());
+  deliver(backend, current, out);
 }
 
 Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& options,
@@ -41,8 +69,7 @@ Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& o
   const ThreadLimit threads(device.threads());
   const Monitor monitor(progress);
   Backend& backend = device.backend();
-  const std::vector<int64_t> no_edges(points.rows + 1);
-  validate({points.rows, points.rows, no_edges}, points);
+  validate(points, &backend);
   if (options.clusters < 1 || options.clusters > points.rows)
     refuse("k is {}, and must be from 1 to the number of points, {}", options.clusters, points.rows);
   if (points.cols == 0) refuse("the points have no coordinates");
@@ -50,7 +77,7 @@ Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& o
 
   monitor.report("k-means", 0, 1);
   const KmeansResult found =
-      kmeans(backend, MatrixBuffer(backend, points.rows, points.cols, points.values),
+      kmeans(backend, upload(backend, points),
              {options.clusters, options.restarts, options.metric, options.seed, options.max_iterations}, monitor);
   Partition partition{
       .clusters = largest_first(found.labels), .inertia = found.inertia, .iterations = found.iterations};

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/input/features.hpp"
 #include "host/input/graph.hpp"
+#include "host/input/prepare.hpp"
+#include "host/input/validate.hpp"
 #include "host/stages/kmeans.hpp"
 #include "host/stages/pairwise_loss.hpp"
 #include "host/stages/rows.hpp"
@@ -177,10 +178,11 @@ Throughput measure_throughput(Device& device, const SparseView& adjacency, const
   const Monitor monitor(progress);
   Backend& backend = device.backend();
 
+  validate(adjacency, features, &backend);
   Throughput result;
-  const CsrBuffer filter = upload(backend, low_pass_filter(undirected(adjacency, Symmetrize::max, result.input),
-                                                           EdgeWeights::relative, SelfLoops::drop));
-  const Features on_device(backend, prepare(features, Preparation::full, result.input).matrix);
+  const Graph graph(backend, adjacency, Symmetrize::max, result.input);
+  const CsrBuffer filter = graph.filter(EdgeWeights::relative, SelfLoops::drop);
+  const Features on_device = prepare(backend, features, Preparation::full, result.input).matrix;
   Bench bench({backend, monitor, filter.view(), on_device}, options);
   result.copy_bytes_per_second = bench.copy_rate();
   result.stages = {bench.propagation(), bench.epoch(),   bench.fused_sweep(),

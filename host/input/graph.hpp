@@ -1,22 +1,12 @@
-// The input as an undirected graph, and the filters made from it.
+// The input as an undirected graph on the device, and the filters made from it.
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "host/input/sparse.hpp"
 #include "smoothcut/cluster.hpp"
 
 namespace smoothcut {
-
-struct Graph {
-  SparseMatrix adjacency;    ///< Symmetric, with sorted rows, positive weights and no self-loops.
-  std::vector<float> loops;  ///< The weight of each node's self-loop.
-
-  std::int64_t nodes() const { return adjacency.rows(); }
-};
-
-/// Merges directions and repeats, and counts what it met.
-Graph undirected(const SparseView& adjacency, Symmetrize symmetrize, InputCounts& counts);
 
 /// (1 - mixing) I + mixing D^-1/2 (A + loop I) D^-1/2, where D holds the degrees of A + loop I, each raised by
 /// `regularisation` times their mean. The defaults give the low-pass filter of NAS-GC, AS-GC and AGC.
@@ -27,19 +17,33 @@ struct FilterShape {
   bool random_walk = false;  ///< D^-1 on the left in place of D^-1/2 on both sides; then it is not symmetric.
 };
 
-SparseMatrix low_pass_filter(const Graph& graph, EdgeWeights weights, SelfLoops self_loops,
-                             const FilterShape& shape = {});
+/// The matrices that it gives share its indices, so it must outlive them.
+class Graph {
+ public:
+  /// Merges directions and repeats, and counts what it met.
+  Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetrize, InputCounts& counts);
 
-/// The adjacency's values under a rule for weights.
-std::vector<float> edge_weights(const Graph& graph, EdgeWeights weights);
+  int64_t nodes() const { return matrix_.view().rows; }
+  /// As kernels/ops/graph.hpp lays it out, with the stored weights, or none if they are all 1.
+  const Csr& structure() const { return matrix_.view(); }
+  std::vector<int32_t> neighbour_counts() const;
 
-/// The sum of each row's values, or with a power of 2 of their squares.
-std::vector<float> row_sums(std::span<const std::int64_t> offsets, std::span<const float> values, int power);
+  CsrBuffer filter(EdgeWeights weights, SelfLoops self_loops, const FilterShape& shape = {}) const;
+  /// A + loop I
+  CsrBuffer adjacency(EdgeWeights weights, double loop = 0) const;
+  /// Each edge once, in the row of its lower end. It has indices of its own.
+  CsrBuffer edges(EdgeWeights weights) const;
 
-/// A + I, as the features of a graph that has none.
-SparseMatrix neighbour_features(const Graph& graph, EdgeWeights weights);
+  /// Newman's modularity, with weights and without self-loops. Zero for a graph with no edges.
+  double modularity(std::span<const int32_t> clusters) const;
 
-/// Newman's modularity, with weights and without self-loops. Zero for a graph with no edges.
-double modularity(const Graph& graph, std::span<const std::int32_t> clusters);
+ private:
+  ops::WeightedGraph weighted(EdgeWeights weights, double loop = 0, SelfLoops self_loops = SelfLoops::drop) const;
+  Buffer<double> degrees(const ops::WeightedGraph& matrix) const;
+
+  Backend& backend_;
+  Buffer<float> loops_;  // The weight of each node's self-loop.
+  CsrBuffer matrix_;
+};
 
 }  // namespace smoothcut

@@ -1,4 +1,5 @@
-// The default method: NAS-GC that calibrates itself. Every choice is made by the merit of block_model.hpp.
+// The default method: NAS-GC that calibrates itself. Every choice is made by the merit of block_model.hpp. A first
+// sweep shows the panel's rows to all candidates; a second gives the winner's embedding of all nodes.
 #include <algorithm>
 #include <cmath>
 
@@ -14,55 +15,58 @@
 namespace smoothcut {
 namespace {
 
-constexpr int32_t kOrderForChoosingK = 8;
+constexpr int32_t kOrderForChoosingK = 4;
 constexpr int32_t kEpochsPerCheckpoint = 12;
 constexpr int32_t kMostEpochs = 48;
 constexpr int64_t kTrainingNodes = 2048;
 
-// Trains a small sensor from the calibrated order. A checkpoint that takes the lead replaces the embedding and the
-// orders of `result`; unless the epochs are fixed, the first that does not ends the training.
-bool train_sensor(const Evidence& evidence, int32_t clusters, int32_t order, const Auto& options, uint64_t seed,
-                  Contest& contest, Fit& result) {
+// Trains a small sensor from the calibrated order, and returns the last checkpoint that took the lead. Unless the
+// epochs are fixed, the first that does not ends the training.
+std::optional<SensorParameters> train_sensor(const Evidence& evidence, std::span<const MatrixBuffer> layers,
+                                             int32_t clusters, int32_t order, const Auto& options, uint64_t seed,
+                                             Contest& contest, Fit& result) {
   Backend& backend = evidence.backend;
-  const Signal signal = evidence.signal();
   const SensorOptions sensor_options{.hidden = 32,
-                                     .max_order = std::min(2 * order + 2, kMaxOrder),
+                                     .max_order = std::min(2 * order + 2, static_cast<int32_t>(layers.size())),
                                      .halt_bias = halt_bias_for(order + 1),
                                      .head_scale = 0.1,
                                      .rate = 0.004,
                                      .epochs = options.epochs.value_or(kMostEpochs)};
-  const int64_t nodes = std::min(evidence.nodes(), std::max(kTrainingNodes, int64_t{32} * clusters));
-  const auto orders =
-      cached_orders(backend, sample_orders(signal, sensor_options.max_order, nodes, seed), sensor_options.max_order);
-  const SensorParameters parameters(backend, signal.width(), sensor_options, seed);
+  const int64_t jurors = evidence.panel().jurors();
+  const int64_t nodes = std::min(jurors, std::max(kTrainingNodes, int64_t{32} * clusters));
+  const int64_t width = evidence.reduced().cols();
+  const Buffer<int32_t> sample = sample_rows(backend, jurors, nodes, {seed, ops::Purpose::training_sample});
+  MatrixBuffer stack(backend, sensor_options.max_order * nodes, width);
+  for (int32_t t = 0; t < sensor_options.max_order; ++t)
+    unpack(backend, layers[t], sample.data(), stack.view().layer(t, nodes));
+  const auto orders = cached_orders(backend, std::move(stack), sensor_options.max_order);
+  const SensorParameters parameters(backend, width, sensor_options, seed);
   NodeSensor sensor(backend, *orders, parameters);
 
-  bool improved = false;
+  std::optional<SensorParameters> best;
   const auto checkpoint = [&](int32_t epoch) {
     if (epoch % kEpochsPerCheckpoint != 0 && epoch != sensor_options.epochs) return true;
-    Swept swept = sweep(signal, parameters, false);
-    if (!contest.enter_cuts(swept.embedding, evidence.statistics.are_words, seed + epoch + 1))
+    if (!contest.enter_cuts(sweep_stored(backend, layers, parameters), evidence.statistics.are_words, seed + epoch + 1))
       return options.epochs.has_value();
-    result.embedding = std::move(swept.embedding);
-    result.orders = std::move(swept.orders);
-    improved = true;
+    best.emplace(backend, width, sensor_options, seed);
+    backend.copy(best->values.data(), parameters.values.data(), parameters.values.bytes());
     return true;
   };
   Training training = train(backend, *orders, sensor, parameters, sensor_options,
                             {.clusters = clusters, .restarts = 3, .seed = seed}, evidence.monitor, checkpoint);
   result.losses = std::move(training.losses);
   result.seconds_per_epoch = training.seconds_per_epoch;
-  return improved;
+  return best;
 }
 
 // The mean of the probabilities that the features alone and the neighbours alone give a node's cluster.
-std::vector<float> confidence(const Evidence& evidence, std::span<const int32_t> labels) {
-  const std::vector<float> heard = explain(evidence, labels).log_probabilities;
-  const std::vector<int64_t>& offsets = evidence.graph.adjacency.offsets;
+std::vector<float> confidence(const Evidence& evidence, const Testimony& whole, std::span<const int32_t> labels) {
+  const std::vector<float> heard = explain(evidence, whole, labels).log_probabilities;
+  const std::vector<int32_t> neighbours = evidence.graph.neighbour_counts();
   std::vector<float> values(labels.size());
   for (size_t node = 0; node < values.size(); ++node) {
     const bool has_features = evidence.statistics.described[node] && !evidence.statistics.are_neighbours;
-    if (has_features || offsets[node] != offsets[node + 1])
+    if (has_features || neighbours[node] > 0)
       values[node] = std::min(1.0F, (std::exp(heard[node]) + std::exp(heard[values.size() + node])) / 2);
   }
   return values;
@@ -72,47 +76,56 @@ std::vector<float> confidence(const Evidence& evidence, std::span<const int32_t>
 
 Fit fit(const Problem& problem, const Auto& options) {
   const Evidence& evidence = problem.evidence();
+  Backend& backend = problem.backend;
   Fit result{.embedding_in_feature_units = false};
-  int32_t clusters = problem.options.clusters;
-  int32_t order = 0;
-
-  ClusterCount count;
-  if (clusters == kChooseClusters) {
-    for_each_smoothing(evidence, [&](int32_t reached, ConstMatrix total) {
-      if (reached == kOrderForChoosingK)
-        result.embedding = copy_of(problem.backend, total, 1.0F / (kOrderForChoosingK + 1));
-      return reached < kOrderForChoosingK;
-    });
-    count = choose_cluster_count(evidence, result.embedding, options.min_clusters, options.max_clusters, problem.seed);
-    clusters = static_cast<int32_t>(cluster_count(count.labels));
-    order = kOrderForChoosingK;
-  }
-  Contest contest(evidence, clusters, options.refine);
-  if (!count.labels.empty()) contest.enter(count.labels);
+  ClusterCount count{.clusters = problem.options.clusters};
 
   problem.monitor.report("calibrating", 0, 1);
-  Spectrum spectrum = graph_spectrum(evidence, clusters, problem.seed);
-  if (contest.enter_cuts(spectrum.embedding, true, problem.seed)) {
+  auto smoothings = std::make_unique<Smoothings>(evidence);
+  if (count.clusters == kChooseClusters) {
+    count = choose_cluster_count(evidence, smoothings->mean(kOrderForChoosingK), options.min_clusters,
+                                 options.max_clusters, problem.seed);
+  }
+  Contest contest(evidence, count.clusters, options.refine);
+  if (!count.labels.empty() && !evidence.is_sampled()) contest.enter(count.labels);
+  int32_t order = calibrate(evidence, *smoothings, contest, problem.seed);
+  if (order == 0) order = kOrderForChoosingK;
+  Smoothings::Remains remains = std::move(*smoothings).finish();
+  smoothings.reset();
+
+  problem.monitor.report("testing structure", 0, 1);
+  Spectrum spectrum = graph_spectrum(evidence, count.clusters, remains.deepest, problem.seed);
+  if (spectrum.embedding &&
+      contest.enter_cuts(gather_rows(backend, *spectrum.embedding, evidence.panel_nodes()), true, problem.seed)) {
     order = 0;
-    std::swap(result.embedding, spectrum.embedding);
+    result.embedding = std::move(*spectrum.embedding);
   }
-  spectrum.embedding = {};
-  if (Smoothing smoothing = calibrate(evidence, contest, problem.seed); smoothing.order > 0) {
-    order = smoothing.order;
-    result.embedding = std::move(smoothing.embedding);
-  }
+  spectrum.embedding.reset();
+  std::optional<SensorParameters> sensor;
+  if (order > 0 && !remains.layers.empty() && (std::ssize(remains.layers) > order || options.epochs))
+    sensor = train_sensor(evidence, remains.layers, count.clusters, order, options, problem.seed, contest, result);
+  remains = {};
+
   result.orders.assign(evidence.nodes(), order);
-  const bool trained = order > 0 && options.epochs != 0 &&
-                       train_sensor(evidence, clusters, order, options, problem.seed, contest, result);
+  if (sensor) {
+    Swept swept = sweep(evidence.signal(evidence.random_walk()), *sensor, false);
+    result.embedding = std::move(swept.embedding);
+    result.orders = std::move(swept.orders);
+  } else if (order > 0) {
+    result.embedding = mean_of_orders(evidence.signal(evidence.random_walk()), order);
+  }
 
   problem.monitor.report("refining", 0, 1);
-  result.labels = largest_first(contest.winner());
-  result.chosen = {{"k", int64_t{clusters}},
+  result.labels = contest.leader(result.embedding);
+  result.embedding = problem.wanted_rows(std::move(result.embedding));
+  const auto whole = evidence.whole();
+  result.labels = largest_first(contest.refine_further(*whole, result.labels));
+  result.chosen = {{"k", int64_t{count.clusters}},
                    {"order", int64_t{order}},
-                   {"embedding", trained     ? "sensor"
+                   {"embedding", sensor      ? "sensor"
                                  : order > 0 ? "mean of orders"
                                              : "graph spectrum"}};
-  result.diagnosis = {confidence(evidence, result.labels), markers(evidence, result.labels), spectrum.structure,
+  result.diagnosis = {confidence(evidence, *whole, result.labels), markers(evidence, result.labels), spectrum.structure,
                       std::move(count.scores)};
   return result;
 }

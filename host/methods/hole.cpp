@@ -15,10 +15,9 @@ namespace {
 
 constexpr double kMixing = 2.0 / 3;
 
-// The mean of Y_0 ... Y_N walks N / 4 steps on average, and each step here walks 2 / 3.
+// The mean of Y_0 ... Y_N walks N / 2 steps on average, and each step here walks 2 / 3.
 int32_t calibrated_steps(const Problem& problem) {
-  Contest contest(problem.evidence(), problem.options.clusters);
-  return std::max(1, 3 * calibrate(problem.evidence(), contest, problem.seed).order / 8);
+  return std::max(1, 3 * calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) / 4);
 }
 
 // One graph, and what is made from it.

@@ -13,6 +13,7 @@ struct Problem {
   const Graph& graph;
   const Features& features;
   const Options& options;
+  const Strategy& strategy;
   uint64_t seed;
   std::function<const Evidence&()> evidence;  ///< Built when first asked for.
 
@@ -25,12 +26,14 @@ struct Problem {
   std::vector<int32_t> spectral_partition(const LinearMap& embedding) const;
   /// The label-free score by which partitions are compared; higher is better.
   double merit(std::span<const int32_t> labels) const;
+  /// Of an embedding, all rows if the caller wants them, and otherwise those that are scored.
+  MatrixBuffer wanted_rows(MatrixBuffer embedding) const;
 };
 
 /// One run's outcome.
 struct Fit {
   std::vector<int32_t> labels;
-  MatrixBuffer embedding;
+  MatrixBuffer embedding;  ///< All rows, or the wanted ones.
   bool embedding_in_feature_units = true;
   std::vector<int32_t> orders{};
   std::vector<double> losses{};

@@ -8,18 +8,18 @@
 
 namespace smoothcut {
 
-Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters,
-                      const Monitor& monitor) {
+Buffer<int32_t> scored_rows(Backend& backend, int64_t nodes) {
   constexpr int64_t kMostNodes = 4096;
-  const int64_t count = std::min(embedding.rows, kMostNodes);
-  const Buffer<int32_t> sample = sample_rows(backend, embedding.rows, count, {0, ops::Purpose::pair_sample});
-  std::vector<int32_t> labels = sample.download();
-  for (int32_t& label : labels) label = clusters[label];
+  return sample_rows(backend, nodes, std::min(nodes, kMostNodes), {0, ops::Purpose::pair_sample});
+}
+
+double silhouette(Backend& backend, ConstMatrix rows, std::span<const int32_t> labels, const Monitor& monitor) {
+  const int64_t count = rows.rows;
   const std::vector<int64_t> sizes = cluster_sizes(labels);
   const int64_t k = std::ssize(sizes);
 
   // Carrying each node's cluster as a one-hot row gives its total distance to every cluster.
-  const MatrixBuffer points = gather_rows(backend, embedding, sample);
+  const MatrixBuffer points = copy_of(backend, rows);
   centre_columns(backend, points);
   shrink_to_unit_ball(backend, points);
   const MatrixBuffer members = one_hot(backend, Buffer<int32_t>(backend, labels), k);
@@ -41,7 +41,7 @@ Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const i
     }
     if (inside != outside) sum += (outside - inside) / std::max(inside, outside);
   }
-  return {sum / static_cast<double>(count), count};
+  return sum / static_cast<double>(count);
 }
 
 }  // namespace smoothcut

@@ -5,14 +5,10 @@
 
 namespace smoothcut {
 
-struct Silhouette {
-  double mean = 0;
-  int64_t nodes = 0;
-};
+/// The nodes whose rows of an embedding are scored: all, or an even sample of 4,096.
+Buffer<int32_t> scored_rows(Backend& backend, int64_t nodes);
 
-/// The mean Euclidean silhouette, as scikit-learn defines it, among all nodes or an even sample of 4,096.
-/// Zero if there is only one cluster.
-Silhouette silhouette(Backend& backend, ConstMatrix embedding, std::span<const int32_t> clusters,
-                      const Monitor& monitor);
+/// The mean Euclidean silhouette, as scikit-learn defines it. Zero if there is only one cluster.
+double silhouette(Backend& backend, ConstMatrix rows, std::span<const int32_t> labels, const Monitor& monitor);
 
 }  // namespace smoothcut

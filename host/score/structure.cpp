@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "host/score/partition.hpp"
-#include "host/stages/cuts.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
@@ -18,7 +17,8 @@ constexpr double kMargin = 1.2;  // Over the edge of a noise spectrum, for graph
 // a chi-square. The bar is five deviations above its mean.
 double shared_structure(const Evidence& evidence, const Csr& matrix, double total_squares) {
   Backend& backend = evidence.backend;
-  const ConstMatrix white = evidence.white;
+  const MatrixBuffer columns_tested = evidence.white(evidence.is_sampled() ? 16 : evidence.reduced().cols());
+  const ConstMatrix white = columns_tested;
   const MatrixBuffer around(backend, white.rows, white.cols);
   backend.propagate({matrix, white, around});
   const std::vector<float> table = download(backend, cluster_sums(backend, white, around));
@@ -33,12 +33,12 @@ double shared_structure(const Evidence& evidence, const Csr& matrix, double tota
 double feature_structure(const Evidence& evidence) {
   Backend& backend = evidence.backend;
   const std::vector<double>& variances = evidence.statistics.variances;
-  const auto nodes = static_cast<double>(evidence.nodes());
+  const auto nodes = static_cast<double>(evidence.axis_rows());
   // Centred scores u have X^T u = |u|^2 v, with v the direction among the features.
-  const PrincipalComponents components = principal_components(backend, evidence.reduced.dense(), false, 16);
-  const int64_t count = components.scores.view().cols;
+  const PrincipalAxes axes = evidence.principal_axes(false, 16);
+  const int64_t count = axes.count();
   const MatrixBuffer loadings(backend, evidence.features.cols(), count);
-  evidence.features.multiply_transposed(components.scores, loadings);
+  evidence.features.multiply_transposed(axes.scores(evidence.reduced(), count), loadings);
   const std::vector<float> directions = download(backend, loadings);
   double spread = 0;
   for (int64_t j = 0; j < count; ++j) {
@@ -49,7 +49,7 @@ double feature_structure(const Evidence& evidence) {
       length += square;
       expected += square * variances[feature];
     }
-    spread = std::max(spread, std::pow(components.deviations[j], 2) * length / (expected + kTiny));
+    spread = std::max(spread, std::pow(axes.deviations()[j], 2) * length / (expected + kTiny));
   }
   const double effective_columns = std::pow(std::accumulate(variances.begin(), variances.end(), 0.0), 2) /
                                    std::inner_product(variances.begin(), variances.end(), variances.begin(), kTiny);
@@ -58,31 +58,30 @@ double feature_structure(const Evidence& evidence) {
 
 }  // namespace
 
-Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, uint64_t seed) {
+Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, ConstMatrix smoothed, uint64_t seed) {
   Backend& backend = evidence.backend;
-  CsrBuffer matrix;
-  std::vector<float> squares;
-  {
-    const SparseMatrix scaled = low_pass_filter(evidence.graph, evidence.weights, SelfLoops::drop,
-                                                {.mixing = 1, .loop = 0, .regularisation = 1});
-    matrix = upload(backend, scaled);
-    squares = row_sums(scaled.offsets, scaled.values, 2);
-  }
-  const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
-  Spectrum spectrum{reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, std::max(clusters, 2),
-                                   seed, 8, evidence.monitor)};
-
-  // Does the second singular value leave the semicircle of a random graph with these degrees?
-  const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
-  const double bulk =
-      2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
-  const std::vector<float> second = download(backend, spectrum.embedding.view().col_range(1, 1));
-  spectrum.structure = {.edges = std::sqrt(std::inner_product(second.begin(), second.end(), second.begin(), 0.0)) /
-                                 (kMargin * bulk)};
+  const CsrBuffer matrix =
+      evidence.graph.filter(evidence.weights, SelfLoops::drop, {.mixing = 1, .loop = 0, .regularisation = 1});
+  const std::vector<double> squares = row_squares(backend, matrix.view());
+  const double total = sum(squares);
+  Spectrum spectrum;
   if (!evidence.statistics.are_neighbours) {
     spectrum.structure.features = feature_structure(evidence);
     spectrum.structure.shared = shared_structure(evidence, matrix.view(), total);
   }
+
+  const bool embeds = !evidence.is_sampled() || spectrum.structure.shared <= 1 || evidence.reduced().cols() < clusters;
+  const SvdPlan plan = embeds ? SvdPlan{.rank = std::max(clusters, 2), .seed = seed, .max_iterations = 8}
+                              : SvdPlan{.rank = 2, .seed = seed, .max_iterations = 1, .start = smoothed};
+  const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
+  MatrixBuffer embedding =
+      reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, plan, evidence.monitor);
+
+  // Does the second singular value leave the semicircle of a random graph with these degrees?
+  const double bulk =
+      2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
+  spectrum.structure.edges = std::sqrt(sum_of_squares(backend, embedding.view().col_range(1, 1))) / (kMargin * bulk);
+  if (embeds) spectrum.embedding = std::move(embedding);
   return spectrum;
 }
 

@@ -7,12 +7,15 @@ namespace smoothcut {
 
 /// The graph's own embedding, for features that say little. Adding the mean degree mutes stray components.
 struct Spectrum {
-  MatrixBuffer embedding;
+  std::optional<MatrixBuffer> embedding;
   Structure structure;
 };
 
 /// The tests for structure come from the same matrix. They use no partition, so they cannot overfit.
-Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, uint64_t seed);
+///
+/// On a large graph the embedding is left out if there are as many features as clusters and they agree along the
+/// edges, for smoothing them finds the same subspace. The test of the edges then starts from `smoothed` features.
+Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, ConstMatrix smoothed, uint64_t seed);
 
 /// For each cluster, the features whose mean there lies furthest above their mean elsewhere.
 std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<const int32_t> clusters);

@@ -1,5 +1,6 @@
 #include "host/stages/orders.hpp"
 #include "host/stages/rows.hpp"
+#include "host/stages/walk.hpp"
 
 namespace smoothcut {
 namespace {
@@ -82,6 +83,15 @@ MatrixBuffer sample_orders(const Signal& signal, int32_t count, int64_t rows, ui
   Backend& backend = signal.backend;
   const Buffer<int32_t> sample = sample_rows(backend, signal.nodes(), rows, {seed, ops::Purpose::training_sample});
   MatrixBuffer stack(backend, count * rows, signal.width());
+  if (signal.packed) {
+    Walk walk(signal);
+    for (int32_t layer = 0; layer < count; ++layer) {
+      signal.monitor.report("preparing", layer, count);
+      if (layer + signal.first_order > 0) walk.step();
+      walk.gather(sample.data(), stack.view().layer(layer, rows));
+    }
+    return stack;
+  }
   signal.walk_slices(signal.slice_width(2), count, [&](int64_t first, int32_t order, Matrix smooth, Matrix /*next*/) {
     signal.monitor.report("preparing", first * count + order * smooth.cols, signal.width() * count);
     const Matrix out = stack.view().layer(order - 1, rows).col_range(first, smooth.cols);

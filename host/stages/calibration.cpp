@@ -5,68 +5,75 @@
 
 #include "host/score/partition.hpp"
 #include "host/stages/block_model.hpp"
-#include "host/stages/cuts.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
 
-bool Contest::enter(std::span<const int32_t> labels) {
-  std::vector<int32_t> refined = refine(evidence_, labels, refines_ ? 2 : 0);
-  const std::pair rank(cluster_count(refined), explain(evidence_, refined).merit);
-  if (rank <= rank_) return false;
-  rank_ = rank;
+bool Contest::enter(std::span<const int32_t> labels, double margin) {
+  std::vector<int32_t> refined =
+      refine(evidence_, evidence_.panel(), labels, refines_ && !evidence_.is_sampled() ? 2 : 0);
+  const Explanation explanation = explain(evidence_, evidence_.panel(), refined);
+  if (std::pair(explanation.clusters, explanation.merit - margin) <= rank_) return false;
+  rank_ = {explanation.clusters, explanation.merit};
   leader_ = std::move(refined);
   return true;
 }
 
-bool Contest::enter_cuts(ConstMatrix embedding, bool by_direction, uint64_t seed) {
-  bool changed = false;
-  for (const auto& labels : cuts(evidence_.backend, embedding, clusters_, by_direction, seed, evidence_.monitor)) {
-    changed = enter(labels) || changed;
+bool Contest::enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed) {
+  // About the noise of a sample's merit. Later embeddings cost more for all nodes, so they must win by that.
+  constexpr double kMargin = 0.02;
+  const auto cuts = std::make_shared<const Cuts>(evidence_.backend, panel_embedding, evidence_.panel().jurors(),
+                                                 clusters_, by_direction, seed, evidence_.monitor);
+  const auto partitions = cuts->apply(panel_embedding);
+  for (int kind = 0; kind < Cuts::kKinds; ++kind) {
+    if (!enter(partitions[kind], evidence_.is_sampled() && cuts_ != cuts ? kMargin : 0)) continue;
+    cuts_ = cuts;
+    kind_ = kind;
   }
-  return changed;
+  return cuts_ == cuts;
 }
 
-std::vector<int32_t> Contest::winner() const { return refine(evidence_, leader_, refines_ ? 6 : 0); }
-
-void for_each_smoothing(const Evidence& evidence, const std::function<bool(int32_t, ConstMatrix)>& visit) {
-  constexpr int32_t kDeepest = 128;
-  const ConstMatrix features = evidence.reduced.dense();
-  MatrixBuffer total = copy_of(evidence.backend, features);
-  MatrixBuffer next(evidence.backend, features.rows, features.cols);
-  for (int32_t order = 1, shown = 2; order <= kDeepest; ++order) {
-    evidence.monitor.poll();
-    evidence.backend.propagate(
-        {.matrix = evidence.walk.view(), .in = total, .out = next, .addend = features});  // Horner's rule.
-    std::swap(total, next);
-    if (order < shown) continue;
-    if (!visit(order, total)) return;
-    shown *= 2;
-  }
+std::vector<int32_t> Contest::leader(ConstMatrix embedding) const {
+  return evidence_.is_sampled() ? std::move(cuts_->apply(embedding, kind_, 1).front()) : leader_;
 }
 
-Smoothing calibrate(const Evidence& evidence, Contest& contest, uint64_t seed) {
-  Smoothing best;
-  int64_t done = 0;
-  for_each_smoothing(evidence, [&](int32_t order, ConstMatrix total) {
-    evidence.monitor.report("calibrating", done++, 7);
-    if (!contest.enter_cuts(total, evidence.statistics.are_words, seed + order)) return order < 32;
-    best = {};
-    best = {order, copy_of(evidence.backend, total, 1 / static_cast<float>(order + 1))};
-    return true;
-  });
+std::vector<int32_t> Contest::refine_further(const Testimony& whole, std::span<const int32_t> labels) const {
+  constexpr double kSettled = 0.005;
+  return evidence_.is_sampled() ? refine(evidence_, whole, labels, refines_ ? 8 : 0, kSettled)
+                                : refine(evidence_, whole, labels, refines_ ? 6 : 0);
+}
+
+int32_t calibrate(const Evidence& evidence, Smoothings& smoothings, Contest& contest, uint64_t seed) {
+  constexpr int32_t kLevels = 7;
+  const int32_t always_tried = evidence.is_sampled() ? 0 : 16;
+  int32_t best = 0;
+  for (int32_t level = 0, order = 1; level < kLevels; ++level, order *= 2) {
+    evidence.monitor.report("calibrating", level, kLevels);
+    if (contest.enter_cuts(smoothings.mean(order), evidence.statistics.are_words, seed + order)) best = order;
+    smoothings.forget(order);
+    if (best < order && order >= always_tried) break;
+  }
   return best;
+}
+
+int32_t calibrated_order(const Evidence& evidence, int32_t clusters, uint64_t seed) {
+  Smoothings smoothings(evidence);
+  Contest contest(evidence, clusters);
+  return calibrate(evidence, smoothings, contest, seed);
 }
 
 double halt_bias_for(int32_t orders) { return -std::log(std::max(orders - 1.0, 0.5)); }
 
-ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most,
+ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix panel_embedding, int32_t fewest, int32_t most,
                                   uint64_t seed) {
   Backend& backend = evidence.backend;
-  const MatrixBuffer points = principal_components(backend, embedding, evidence.statistics.are_words, most).scores;
+  const Testimony& panel = evidence.panel();
+  const MatrixBuffer points = PrincipalAxes(backend, copy_of(backend, panel_embedding.row_range(0, panel.jurors())),
+                                            evidence.statistics.are_words, most)
+                                  .scores(panel_embedding);
   normalise_rows(backend, points);
-  const auto pieces =
-      static_cast<int32_t>(std::max<int64_t>(fewest, std::min(2 * int64_t{most}, evidence.nodes() / 10)));
+  const ConstMatrix jurors = points.view().row_range(0, panel.jurors());
+  const auto pieces = static_cast<int32_t>(std::max<int64_t>(fewest, std::min(2 * int64_t{most}, panel.jurors() / 10)));
 
   struct Level {
     std::vector<int32_t> labels;
@@ -75,16 +82,20 @@ ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embeddin
     double gain;
   };
   std::vector<Level> levels;
-  for (std::vector<int32_t> labels = quick_kmeans(backend, points, pieces, 1, seed, evidence.monitor);;) {
-    labels = refine(evidence, labels, 1);
+  for (std::vector<int32_t> labels =
+           nearest_centres(backend, points, quick_kmeans(backend, jurors, pieces, 1, seed, evidence.monitor));
+       ;) {
+    labels = refine(evidence, panel, labels, evidence.is_sampled() ? 0 : 1);
     const auto k = static_cast<int>(cluster_count(labels));
     evidence.monitor.report("choosing k", pieces - k, pieces - fewest);
     if (k <= most) {
-      const Explanation explanation = explain(evidence, labels);
+      const Explanation explanation = explain(evidence, panel, labels);
       levels.push_back({labels, k, explanation.surprise, explanation.gain});
     }
     if (k <= fewest) break;
-    labels = join_clusters(backend, points, labels, k > most ? std::max(most, 3 * k / 4) : k - 1, Linkage::ward);
+    const std::vector<int32_t> joined =
+        join_clusters(backend, points, labels, k > most ? std::max(most, 3 * k / 4) : k - 1, Linkage::ward);
+    for (int32_t& label : labels) label = joined[label];
   }
 
   // A split must be 85% as clear as the clearest level, where 2 is perfect. The last term pays for the table of
@@ -96,11 +107,12 @@ ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embeddin
   std::ranges::reverse(levels);
   for (Level& level : levels) {
     const double score = level.gain - 0.85 * clarity * level.surprise -
-                         2 * (2 - clarity) * level.k * level.k / static_cast<double>(evidence.nodes());
+                         2 * (2 - clarity) * level.k * level.k / static_cast<double>(panel.jurors());
     chosen.scores.emplace_back(level.k, score);
     if (score <= best) continue;
     best = score;
     chosen.labels = std::move(level.labels);
+    chosen.clusters = level.k;
   }
   return chosen;
 }

@@ -1,22 +1,25 @@
 #pragma once
 
-#include "host/stages/evidence.hpp"
+#include "host/stages/cuts.hpp"
+#include "host/stages/smoothings.hpp"
 
 namespace smoothcut {
 
-/// Keeps the best of the partitions that it is shown, by their merit after two rounds of refinement. Having all
-/// the clusters comes before the merit.
+/// Keeps the best of the partitions of the panel that it is shown, by their merit; if the panel is the whole graph,
+/// after two rounds of refinement. Having all the clusters comes before the merit.
 class Contest {
  public:
   Contest(const Evidence& evidence, int32_t clusters, bool refines = true)
       : evidence_(evidence), clusters_(clusters), refines_(refines) {}
 
-  /// Both return whether the lead changed.
-  bool enter(std::span<const int32_t> labels);
-  bool enter_cuts(ConstMatrix embedding, bool by_direction, uint64_t seed);
+  /// Both return whether the lead changed. Plain labels cannot reach beyond the panel, so it must be the whole graph.
+  bool enter(std::span<const int32_t> labels, double margin = 0);
+  bool enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed);
 
-  /// The leader, refined further.
-  std::vector<int32_t> winner() const;
+  /// The leading partition of all nodes, given their rows of the embedding that it was cut from.
+  std::vector<int32_t> leader(ConstMatrix embedding) const;
+  /// What a leader is still due.
+  std::vector<int32_t> refine_further(const Testimony& whole, std::span<const int32_t> labels) const;
 
  private:
   const Evidence& evidence_;
@@ -24,30 +27,27 @@ class Contest {
   bool refines_;
   std::vector<int32_t> leader_;
   std::pair<int64_t, double> rank_{0, 0};
+  std::shared_ptr<const Cuts> cuts_;
+  int kind_ = 0;
 };
 
-/// Calls `visit(N, the sum of Y_0 ... Y_N)` for N = 2, 4, ... 128, from one sweep, until it returns false. That sum
-/// is what an untrained sensor gives whose halting unit is always 1 / (N + 1).
-void for_each_smoothing(const Evidence& evidence, const std::function<bool(int32_t, ConstMatrix)>& visit);
-
-struct Smoothing {
-  int32_t order = 0;  ///< Zero if none took the lead.
-  MatrixBuffer embedding;
-};
-
-/// Enters each smoothing's cuts, and goes past order 32 only while the newest order wins.
-Smoothing calibrate(const Evidence& evidence, Contest& contest, uint64_t seed);
+/// Enters the cuts of the mean of Y_0 ... Y_N for N = 1, 2, 4, ... 16, and goes on to 64 while the newest wins. On a
+/// sampled panel it stops at the first that does not. Returns the last N that took the lead, or zero.
+int32_t calibrate(const Evidence& evidence, Smoothings& smoothings, Contest& contest, uint64_t seed);
+/// The same for a method that wants only the order.
+int32_t calibrated_order(const Evidence& evidence, int32_t clusters, uint64_t seed);
 
 /// The halting bias at which an untrained sensor mixes about so many orders evenly.
 double halt_bias_for(int32_t orders);
 
 struct ClusterCount {
-  std::vector<int32_t> labels;
+  std::vector<int32_t> labels;                 ///< Of the panel.
   std::vector<std::pair<int, double>> scores;  ///< By rising k.
+  int32_t clusters = 0;
 };
 
 /// Cuts into twice the most clusters, joins them pair by pair, and returns the level that scores best.
-ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix embedding, int32_t fewest, int32_t most,
+ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix panel_embedding, int32_t fewest, int32_t most,
                                   uint64_t seed);
 
 }  // namespace smoothcut

@@ -6,8 +6,6 @@
 #include <tuple>
 
 #include "host/score/partition.hpp"
-#include "host/stages/eigenproblem.hpp"
-#include "host/stages/kmeans.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
@@ -36,54 +34,18 @@ double joining_cost(const Piece& a, const Piece& b, Linkage linkage) {
 
 }  // namespace
 
-MatrixBuffer PrincipalComponents::leading(Backend& backend, int64_t count) const {
-  return copy_of(backend, scores.view().col_range(0, std::min(count, scores.view().cols)));
-}
-
-MatrixBuffer PrincipalComponents::whitened(Backend& backend, int64_t count) const {
-  MatrixBuffer out = leading(backend, count);
-  std::vector<float> factors(deviations.size());
-  std::ranges::transform(deviations, factors.begin(),
-                         [](double deviation) { return static_cast<float>(1 / deviation); });
-  backend.for_each(out, ops::ScaleColumns{out, Buffer<float>(backend, factors).data()});
-  return out;
-}
-
-PrincipalComponents principal_components(Backend& backend, ConstMatrix rows, bool by_direction, int64_t count) {
-  const MatrixBuffer centred = copy_of(backend, rows);
-  if (by_direction) normalise_rows(backend, centred);
-  centre_columns(backend, centred);
-  const MatrixBuffer gram(backend, rows.cols, rows.cols);
-  backend.multiply({.a = centred, .b = centred, .out = gram, .transpose_a = true});
-  const Eigensystem system = solve_symmetric(download(backend, gram), rows.cols);
-
-  count = std::min(count, rows.cols);
-  const MatrixBuffer directions(backend, rows.cols, rows.cols,
-                                std::vector<float>(system.vectors.begin(), system.vectors.end()));
-  PrincipalComponents result{MatrixBuffer(backend, rows.rows, count), {}};
-  backend.multiply({.a = centred, .b = directions.view().col_range(0, count), .out = result.scores});
-  for (int64_t j = 0; j < count; ++j) {
-    result.deviations.push_back(
-        std::sqrt(std::max(system.values[j], 1e-4 * system.values[0]) / static_cast<double>(rows.rows) + 1e-12));
-  }
-  return result;
-}
-
-std::vector<int32_t> quick_kmeans(Backend& backend, ConstMatrix points, int32_t clusters, int32_t restarts,
-                                  uint64_t seed, const Monitor& monitor) {
-  const int64_t count = std::min(points.rows, std::max<int64_t>(5000, int64_t{100} * clusters));
-  const KmeansPlan plan{.clusters = static_cast<int32_t>(std::min<int64_t>(clusters, count)),
+KmeansResult quick_kmeans(Backend& backend, ConstMatrix points, int32_t clusters, int32_t restarts, uint64_t seed,
+                          const Monitor& monitor) {
+  const KmeansPlan plan{.clusters = static_cast<int32_t>(std::min<int64_t>(clusters, points.rows)),
                         .restarts = restarts,
                         .seed = seed,
                         .max_iterations = 32};
-  const Buffer<int32_t> sample = sample_rows(backend, points.rows, count, {seed, ops::Purpose::kmeans_sample});
-  const KmeansResult found = kmeans(backend, gather_rows(backend, points, sample), plan, monitor);
-  return count == points.rows ? found.labels : nearest_centres(backend, points, found);
+  return kmeans_on_sample(backend, points, std::max<int64_t>(5000, int64_t{100} * clusters), plan, monitor);
 }
 
 std::vector<int32_t> join_clusters(Backend& backend, ConstMatrix points, std::span<const int32_t> labels,
                                    int64_t clusters, Linkage linkage) {
-  std::vector<int32_t> joined = largest_first(labels);
+  const std::vector<int32_t> joined = largest_first(labels);
   const std::vector<int64_t> sizes = cluster_sizes(joined);
   const int64_t count = std::ssize(sizes);
   const std::vector<float> sums =
@@ -122,24 +84,47 @@ std::vector<int32_t> join_clusters(Backend& backend, ConstMatrix points, std::sp
       if (other != kept && owner[other] == other) offer(kept, other);
     }
   }
-  for (int32_t& label : joined) label = owner[label];
-  return joined;
+  std::vector<int32_t> new_labels(std::ranges::max(labels) + 1);
+  for (size_t point = 0; point < labels.size(); ++point) new_labels[labels[point]] = owner[joined[point]];
+  return new_labels;
 }
 
-std::vector<std::vector<int32_t>> cuts(Backend& backend, ConstMatrix embedding, int32_t clusters, bool by_direction,
-                                       uint64_t seed, const Monitor& monitor) {
-  const PrincipalComponents components = principal_components(backend, embedding, by_direction, 2 * int64_t{clusters});
-  const MatrixBuffer leading =
-      by_direction ? components.whitened(backend, clusters) : components.leading(backend, clusters);
-  if (by_direction) normalise_rows(backend, leading);
-  const MatrixBuffer directions = copy_of(backend, components.scores);
-  normalise_rows(backend, directions);
-  const auto split_and_join = [&](ConstMatrix points, Linkage linkage) {
-    return join_clusters(backend, points, quick_kmeans(backend, points, 2 * clusters + 2, 1, seed, monitor), clusters,
-                         linkage);
-  };
-  return {quick_kmeans(backend, leading, clusters, 3, seed, monitor), split_and_join(directions, Linkage::ward_per_nat),
-          split_and_join(components.scores, Linkage::average)};
+Cuts::Cuts(Backend& backend, ConstMatrix rows, int64_t even, int32_t clusters, bool by_direction, uint64_t seed,
+           const Monitor& monitor)
+    : backend_(backend),
+      monitor_(monitor),
+      clusters_(clusters),
+      by_direction_(by_direction),
+      axes_(backend, copy_of(backend, rows), by_direction, 2 * int64_t{clusters}) {
+  const MatrixBuffer scores = axes_.scores(rows.row_range(0, even));
+  pieces_[0] = quick_kmeans(backend, points(0, scores), clusters, 3, seed, monitor);
+  for (const auto& [kind, linkage] : {std::pair(1, Linkage::ward_per_nat), std::pair(2, Linkage::average)}) {
+    const MatrixBuffer cut = points(kind, scores);
+    pieces_[kind] = quick_kmeans(backend, cut, 2 * clusters + 2, 1, seed, monitor);
+    owners_[kind] = join_clusters(backend, cut, pieces_[kind].labels, clusters, linkage);
+  }
+}
+
+// The first kind sees the leading k components, the second the directions of all, and the third all as they are.
+MatrixBuffer Cuts::points(int kind, ConstMatrix scores) const {
+  MatrixBuffer out =
+      copy_of(backend_, scores.col_range(0, kind == 0 ? std::min<int64_t>(clusters_, scores.cols) : scores.cols));
+  if (kind == 0 && by_direction_) axes_.whiten(out);
+  if (kind == 1 || (kind == 0 && by_direction_)) normalise_rows(backend_, out);
+  return out;
+}
+
+std::vector<std::vector<int32_t>> Cuts::apply(ConstMatrix rows, int first, int count) const {
+  std::vector<std::vector<int32_t>> partitions(count);
+  for_each_block(backend_, rows, [&](int64_t /*first_row*/, ConstMatrix block) {
+    monitor_.poll();
+    const MatrixBuffer scores = axes_.scores(block);
+    for (int kind = first; kind < first + count; ++kind) {
+      for (const int32_t piece : nearest_centres(backend_, points(kind, scores), pieces_[kind]))
+        partitions[kind - first].push_back(kind == 0 ? piece : owners_[kind][piece]);
+    }
+  });
+  return partitions;
 }
 
 }  // namespace smoothcut

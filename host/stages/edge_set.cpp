@@ -33,22 +33,13 @@ KeyList concatenate(Backend& backend, const KeyList& first, const KeyList& secon
   return both;
 }
 
-InputEdges::InputEdges(Backend& backend, const Graph& graph, EdgeWeights rule)
-    : nodes(graph.nodes()), edges(backend, std::ssize(graph.adjacency.indices) / 2) {
-  const SparseMatrix& adjacency = graph.adjacency;
-  std::vector<float> values = edge_weights(graph, rule);
-  std::vector<uint64_t> keys;
-  keys.reserve(edges.size);
-  for (int32_t row = 0; row < nodes; ++row) {
-    for (int64_t e = adjacency.offsets[row]; e < adjacency.offsets[row + 1]; ++e) {
-      if (adjacency.indices[e] < row) continue;
-      values[keys.size()] = values[e];
-      keys.push_back(ops::edge_key(row, adjacency.indices[e]));
-    }
-  }
-  edges.keys.upload(keys);
-  values.resize(keys.size());
-  if (std::ranges::count(values, 1.0F) < edges.size) weights = Buffer<float>(backend, values);
+InputEdges::InputEdges(Backend& backend, const Graph& graph, EdgeWeights rule) : nodes(graph.nodes()) {
+  const CsrBuffer upper = graph.edges(rule);
+  edges = KeyList(backend, upper.view().entries);
+  backend.for_each(nodes, ops::EntryKeys{upper.view(), edges.keys.data()});
+  if (count_values(backend, upper.view()).ones == edges.size) return;
+  weights = Buffer<float>(backend, edges.size);
+  backend.copy(weights.data(), upper.values(), weights.bytes());
 }
 
 DeviceFilter build_filter(Backend& backend, const InputEdges& input, const KeyList& edges, double mixing) {

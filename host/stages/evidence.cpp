@@ -1,64 +1,97 @@
 #include "host/stages/evidence.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <unordered_map>
 
-#include "host/stages/cuts.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
-namespace {
-
-// Whitening needs many more rows than columns.
-int64_t reduced_width(int64_t nodes, int64_t clusters) {
-  return std::min<int64_t>(128, std::max(2 * clusters, nodes / 10));
-}
-
-}  // namespace
-
-MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, int64_t rank, uint64_t seed, int32_t iterations,
-                            const Monitor& monitor) {
-  Svd svd = truncated_svd(backend, rows, {.rank = rank, .seed = seed, .max_iterations = iterations}, monitor);
-  const Buffer<float> values(backend, std::vector<float>(svd.values.begin(), svd.values.end()));
-  backend.for_each(svd.left, ops::ScaleColumns{svd.left, values.data()});
-  return std::move(svd.left);
-}
 
 Evidence::Evidence(Backend& device, const Monitor& progress, const Graph& input, EdgeWeights rule,
-                   const Features& prepared, const FeatureStatistics& columns, int32_t most_clusters)
+                   const PreparedFeatures& prepared, const Strategy& plan)
     : backend(device),
       monitor(progress),
       graph(input),
       weights(rule == EdgeWeights::stored ? EdgeWeights::relative : rule),
-      features(prepared),
-      statistics(columns),
-      walk(upload(backend, low_pass_filter(graph, weights, SelfLoops::drop, {.random_walk = true}))),
-      reduced(backend,
-              features.cols() <= reduced_width(nodes(), most_clusters)
-                  ? features.dense_copy()
-                  : reduce_columns(backend, as_map(features), reduced_width(nodes(), most_clusters), 0, 4, monitor)) {
-  const SparseMatrix& edges = graph.adjacency;
-  const std::vector<float> values = edge_weights(graph, weights);
-  adjacency = CsrBuffer(backend, edges.cols, edges.offsets, edges.indices, values);
-  degrees = Buffer<float>(backend, row_sums(edges.offsets, values, 1));
-  weight_squares = Buffer<float>(backend, row_sums(edges.offsets, values, 2));
-
-  white = principal_components(backend, reduced.dense(), statistics.are_words, reduced.cols())
-              .whitened(backend, reduced.cols());
-  if (statistics.are_words) {
-    lengths = Buffer<float>(backend, statistics.row_sums);
-    backend.for_each(white, ops::KeepRows{white, lengths.data()});
-    const double total = std::accumulate(statistics.sums.begin(), statistics.sums.end(), 0.0);
-    std::vector<float> shares;
-    std::vector<float> typical;
-    for (size_t word = 0; word < statistics.sums.size(); ++word) {
-      shares.push_back(static_cast<float>(statistics.sums[word] / total));
-      typical.push_back(static_cast<float>(statistics.sums[word] / std::max(1.0, statistics.uses[word])));
-    }
-    word_shares = Buffer<float>(backend, shares);
-    typical_uses = Buffer<float>(backend, typical);
+      features(prepared.matrix),
+      statistics(prepared.statistics),
+      strategy(plan) {
+  if (features.cols() > plan.reduced_width)
+    reduced_.emplace(backend, reduce_columns(backend, features, plan.reduced_width, monitor));
+  axes_.emplace(principal_axes(statistics.are_words, reduced().cols()));
+  panel_nodes_ = sample_rows(backend, nodes(), plan.jurors, {0, ops::Purpose::panel});
+  if (is_sampled()) {
+    seat_jurors();
+  } else {
+    panel_ = whole();
   }
-  white_squares = squared_norms(backend, white);
+}
+
+PrincipalAxes Evidence::principal_axes(bool by_direction, int64_t count) const {
+  const Buffer<int32_t> rows = sample_rows(backend, nodes(), axis_rows(), {1, ops::Purpose::panel});
+  return {backend, reduced().gather(rows.download()), by_direction, count};
+}
+
+MatrixBuffer Evidence::white(int64_t count) const {
+  MatrixBuffer scores = axes_->scores(reduced(), count);
+  axes_->whiten(scores);
+  if (statistics.are_words)
+    backend.for_each(scores, ops::KeepRows{scores, as_floats(backend, statistics.row_sums).data()});
+  return scores;
+}
+
+std::shared_ptr<Testimony> Evidence::testimony(CsrBuffer adjacency, MatrixBuffer white) const {
+  auto heard = std::make_shared<Testimony>();
+  heard->degrees = as_floats(backend, row_sums(backend, adjacency.view()));
+  heard->weight_squares = as_floats(backend, row_squares(backend, adjacency.view()));
+  heard->white_squares = squared_norms(backend, white);
+  heard->adjacency = std::move(adjacency);
+  heard->white = std::move(white);
+  return heard;
+}
+
+std::shared_ptr<const Testimony> Evidence::whole() const {
+  if (panel_ && !is_sampled()) return panel_;
+  const std::shared_ptr<Testimony> heard = testimony(graph.adjacency(weights), white(reduced().cols()));
+  if (!statistics.are_words) return heard;
+  const double total = sum(statistics.sums);
+  std::vector<double> shares;
+  std::vector<double> typical;
+  for (size_t word = 0; word < statistics.sums.size(); ++word) {
+    shares.push_back(statistics.sums[word] / total);
+    typical.push_back(statistics.sums[word] / std::max(1.0, statistics.uses[word]));
+  }
+  heard->lengths = as_floats(backend, statistics.row_sums);
+  heard->word_shares = as_floats(backend, shares);
+  heard->typical_uses = as_floats(backend, typical);
+  return heard;
+}
+
+// A sample of nodes holds almost no edges, so the panel takes in the other ends.
+void Evidence::seat_jurors() {
+  std::vector<int32_t> seated = panel_nodes_.download();
+  MatrixBuffer scores = axes_->scores(reduced().gather(seated));
+  axes_->whiten(scores);
+  if (statistics.are_words) {
+    std::vector<double> lengths(seated.size());
+    std::ranges::transform(seated, lengths.begin(), [&](int32_t node) { return statistics.row_sums[node]; });
+    backend.for_each(scores, ops::KeepRows{scores, as_floats(backend, lengths).data()});
+  }
+
+  const CsrBuffer weighted =
+      graph.structure().values == nullptr ? CsrBuffer(graph.structure(), {}) : graph.adjacency(weights);
+  const ops::SampledNeighbours source{weighted.view(), panel_nodes_.data(), kNeighboursHeard, {2, ops::Purpose::panel}};
+  SparseMatrix edges = download(backend, build_rows(backend, strategy.jurors, nodes(), source).view());
+  std::unordered_map<int32_t, int32_t> seats;
+  for (int32_t seat = 0; seat < strategy.jurors; ++seat) seats[seated[seat]] = seat;
+  for (int32_t& node : edges.indices) {
+    const auto [found, is_new] = seats.try_emplace(node, seated.size());
+    if (is_new) seated.push_back(node);
+    node = found->second;
+  }
+  edges.cols = std::ssize(seated);
+  panel_nodes_ = Buffer<int32_t>(backend, seated);
+  panel_ = testimony(upload(backend, edges), std::move(scores));
 }
 
 }  // namespace smoothcut

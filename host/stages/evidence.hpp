@@ -1,22 +1,64 @@
 #pragma once
 
-#include "host/input/features.hpp"
+#include <memory>
+
 #include "host/input/graph.hpp"
+#include "host/input/prepare.hpp"
+#include "host/plan/strategy.hpp"
+#include "host/stages/axes.hpp"
 #include "host/stages/signal.hpp"
-#include "host/stages/svd.hpp"
 
 namespace smoothcut {
 
+/// What some nodes' edges and features say. Those are the jurors, and come first among the nodes that their edges
+/// reach.
+struct Testimony {
+  int64_t jurors() const { return adjacency.view().rows; }
+  int64_t reached() const { return adjacency.view().cols; }
+
+  CsrBuffer adjacency;
+  Buffer<float> degrees;
+  Buffer<float> weight_squares;  ///< For each juror, the sum of its edges' squared weights.
+  MatrixBuffer
+      white;  ///< The reduced features' principal components at unit variance; zero for a node with no features.
+  Buffer<float> white_squares;
+
+  // Only for word-like features, and if all nodes are jurors.
+  Buffer<float> lengths;
+  Buffer<float> word_shares;
+  Buffer<float> typical_uses;
+};
+
 /// What the graph and its features say, free of their units: all that choosing without labels may look at. It does
 /// not depend on the seed, so the scores of different runs can be compared.
-struct Evidence {
-  /// `prepared` and `columns` must come from the full preparation, and outlive this.
-  Evidence(Backend& device, const Monitor& progress, const Graph& input, EdgeWeights rule, const Features& prepared,
-           const FeatureStatistics& columns, int32_t most_clusters);
+///
+/// Candidates are judged on a panel. That is every node, or an even sample of jurors followed by a few neighbours of
+/// each.
+class Evidence {
+ public:
+  /// `prepared` must come from the full preparation, and outlive this.
+  Evidence(Backend& device, const Monitor& progress, const Graph& input, EdgeWeights rule,
+           const PreparedFeatures& prepared, const Strategy& plan);
 
   int64_t nodes() const { return features.rows(); }
-  /// The reduced features under the lazy random walk, from order 0.
-  Signal signal() const { return {backend, monitor, walk.view(), reduced, 0}; }
+  bool is_sampled() const { return strategy.jurors < nodes(); }
+  /// At most 128 columns.
+  const Features& reduced() const { return reduced_ ? *reduced_ : features; }
+  /// Found from an even sample of this many rows.
+  PrincipalAxes principal_axes(bool by_direction, int64_t count) const;
+  int64_t axis_rows() const { return lesser<int64_t>(nodes(), 32'768); }
+  /// The first columns of Testimony::white, for all nodes.
+  MatrixBuffer white(int64_t count) const;
+
+  /// D^-1 (A + I). It need not be lazy, since a mean of orders cancels what oscillates.
+  CsrBuffer random_walk() const { return graph.filter(weights, SelfLoops::drop, {.mixing = 1, .random_walk = true}); }
+  /// The reduced features under that filter, from order 0.
+  Signal signal(const CsrBuffer& walk) const { return {backend, monitor, walk.view(), reduced(), 0, strategy.packed}; }
+
+  const Buffer<int32_t>& panel_nodes() const { return panel_nodes_; }
+  const Testimony& panel() const { return *panel_; }
+  /// Of all nodes. If the panel is a sample, it is made anew.
+  std::shared_ptr<const Testimony> whole() const;
 
   Backend& backend;
   const Monitor& monitor;
@@ -24,24 +66,16 @@ struct Evidence {
   EdgeWeights weights;
   const Features& features;
   const FeatureStatistics& statistics;
+  const Strategy& strategy;
 
-  CsrBuffer walk;
-  CsrBuffer adjacency;
-  Buffer<float> degrees;
-  Buffer<float> weight_squares;  ///< For each node, the sum of its edges' squared weights.
+ private:
+  std::shared_ptr<Testimony> testimony(CsrBuffer adjacency, MatrixBuffer white) const;
+  void seat_jurors();
 
-  Features reduced;    ///< At most 128 columns, by the truncated SVD.
-  MatrixBuffer white;  ///< Their principal components at unit variance; zero for a node with no features.
-  Buffer<float> white_squares;
-
-  // For word-like features only.
-  Buffer<float> lengths;
-  Buffer<float> word_shares;
-  Buffer<float> typical_uses;
+  std::optional<Features> reduced_;
+  std::optional<PrincipalAxes> axes_;
+  Buffer<int32_t> panel_nodes_;
+  std::shared_ptr<const Testimony> panel_;
 };
-
-/// The rows' coordinates along their leading `rank` singular directions.
-MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, int64_t rank, uint64_t seed, int32_t iterations,
-                            const Monitor& monitor);
 
 }  // namespace smoothcut

@@ -1,23 +1,37 @@
 #pragma once
 
-#include <variant>
+#include <optional>
 
-#include "kernels/buffer.hpp"
-#include "smoothcut/data.hpp"
+#include "host/input/resident.hpp"
 
 namespace smoothcut {
 
-CsrBuffer upload(Backend& backend, const SparseMatrix& matrix);
+/// A shift and a scale for each column, and the rest of an ops::ColumnMap.
+struct ColumnMapping {
+  ColumnMapping(Backend& backend, std::span<const double> column_shifts, std::span<const double> column_scales)
+      : shifts(backend, column_shifts), scales(backend, column_scales), map{shifts.data(), scales.data()} {}
 
-/// The feature matrix X on the device, sparse or dense, whichever multiplies faster there.
+  Buffer<double> shifts;
+  Buffer<double> scales;
+  ops::ColumnMap map;
+};
+
+/// Whether a sparse matrix multiplies faster on this device when it is held dense, and has the room to be.
+bool is_better_dense(const Backend& backend, int64_t rows, int64_t cols, int64_t entries);
+
+/// The feature matrix X: on the device, sparse or dense, or streamed to it from the caller's array.
 class Features {
  public:
-  Features(Backend& backend, const std::variant<SparseMatrix, DenseMatrix>& matrix);
+  /// Its rows must be sorted.
+  Features(Backend& backend, CsrBuffer sparse, CsrBuffer transpose);
   Features(Backend& backend, MatrixBuffer dense)
       : backend_(backend), rows_(dense.view().rows), cols_(dense.view().cols), dense_(std::move(dense)) {}
+  /// If `streamed`, every use maps the source anew, a block at a time.
+  Features(Backend& backend, const DenseView& source, ColumnMapping mapping, bool streamed);
 
   int64_t rows() const { return rows_; }
   int64_t cols() const { return cols_; }
+  bool is_sparse() const { return sparse_.view().offsets != nullptr; }
 
   /// The work of a product with one column, in dense multiply-adds.
   double product_cost() const {
@@ -32,11 +46,13 @@ class Features {
   /// out = as many columns of X as it has, from `first` on
   void copy_columns(int64_t first, Matrix out) const;
   MatrixBuffer dense_copy() const;
-  /// Only for features that were made from a dense buffer.
-  ConstMatrix dense() const { return dense_; }
+  /// The rows must ascend.
+  MatrixBuffer gather(std::span<const int32_t> rows) const;
+  void for_each_block(const BlockVisitor& visit) const;
 
  private:
-  bool is_sparse() const { return sparse_.view().offsets != nullptr; }
+  // A matrix that is on the device is one piece.
+  void for_each_dense_piece(const BlockVisitor& visit) const;
 
   Backend& backend_;
   int64_t rows_;
@@ -44,6 +60,8 @@ class Features {
   CsrBuffer sparse_;
   CsrBuffer transposed_;
   MatrixBuffer dense_;
+  DenseView source_;
+  std::optional<ColumnMapping> mapping_;  // Only while streaming.
 };
 
 }  // namespace smoothcut

@@ -117,6 +117,15 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   return result;
 }
 
+KmeansResult kmeans_on_sample(Backend& backend, ConstMatrix points, int64_t most, const KmeansPlan& plan,
+                              const Monitor& monitor) {
+  const int64_t count = std::min(points.rows, most);
+  const Buffer<int32_t> sample = sample_rows(backend, points.rows, count, {plan.seed, ops::Purpose::kmeans_sample});
+  KmeansResult found = kmeans(backend, gather_rows(backend, points, sample), plan, monitor);
+  if (count < points.rows) found.labels = nearest_centres(backend, points, found);
+  return found;
+}
+
 std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found) {
   const ConstMatrix centres = found.centres;
   std::vector<int32_t> used(centres.rows, -1);

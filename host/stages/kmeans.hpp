@@ -25,6 +25,11 @@ struct KmeansResult {
 /// A restart ends when at most one point in 10,000 moves. An empty cluster takes the worst-served point.
 KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPlan& plan, const Monitor& monitor);
 
+/// The same on an even sample of at most `most` points. Every point then takes its nearest centre; the inertia is
+/// still the sample's. For the cosine, the points must have unit length.
+KmeansResult kmeans_on_sample(Backend& backend, ConstMatrix points, int64_t most, const KmeansPlan& plan,
+                              const Monitor& monitor);
+
 /// Gives other points the nearest of the Euclidean centres that were found.
 std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found);
 

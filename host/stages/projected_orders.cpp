@@ -104,11 +104,7 @@ class ProjectedOrders final : public Orders {
   }
 
  private:
-  int32_t deepest(const int32_t* orders) const {
-    std::vector<int32_t> values(nodes());
-    signal_.backend.download(values.data(), orders, nodes() * 4);
-    return std::ranges::max(values);
-  }
+  int32_t deepest(const int32_t* orders) const { return std::ranges::max(download(signal_.backend, orders, nodes())); }
 
   Signal signal_;
 };

@@ -14,6 +14,7 @@ struct Signal {
   /// Where the orders start. With 0 they are still counted from 1, so the sensor's first step sees the features
   /// themselves; that takes the cached ordering.
   int32_t first_order = 1;
+  bool packed = false;  ///< Whether a Walk stores them at half width.
 
   int64_t nodes() const { return features.rows(); }
   int64_t width() const { return features.cols(); }

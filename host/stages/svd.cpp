@@ -45,13 +45,14 @@ LinearMap as_map(const Features& features) {
 }
 
 Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor) {
-  const int64_t side = std::min({map.rows, map.cols, round_up(plan.rank + std::clamp<int64_t>(plan.rank, 8, 16), 16)});
+  const int64_t side = std::min({map.rows, map.cols, svd_block_width(plan.rank)});
   const int64_t rank = std::min(plan.rank, side);
   const MatrixBuffer right(backend, map.cols, side);
   const MatrixBuffer raw_right(backend, map.cols, side);
   const MatrixBuffer left(backend, map.rows, side);
   const MatrixBuffer raw_left(backend, map.rows, side);
   backend.for_each(right, ops::FillUniform{right, {plan.seed, ops::Purpose::subspace}, 1});
+  if (plan.start.cols > 0) backend.for_each(map.cols, std::min(side, plan.start.cols), ops::Copy{plan.start, right});
 
   std::vector<double> squares(side);
   for (int32_t iteration = 0;; ++iteration) {

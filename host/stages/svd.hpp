@@ -23,6 +23,7 @@ struct SvdPlan {
   uint64_t seed = 0;
   int32_t max_iterations = 60;
   double tolerance = 1e-5;  ///< On the relative change of the squared singular values; negative to never stop early.
+  ConstMatrix start{};      ///< Optional: the first columns of the block that the iteration starts from.
 };
 
 struct Svd {
@@ -30,6 +31,11 @@ struct Svd {
   MatrixBuffer left;
   std::vector<double> values;  ///< Falling.
 };
+
+/// The rank, and some columns more.
+inline int64_t svd_block_width(int64_t rank) {
+  return round_up(rank + lesser<int64_t>(greater<int64_t>(rank, 8), 16), 16);
+}
 
 /// Subspace iteration from a random block with extra columns.
 Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor);

@@ -16,4 +16,7 @@ struct Swept {
 /// an active node. The pass ends when none is active.
 Swept sweep(const Signal& signal, const SensorParameters& parameters, bool project_first);
 
+/// The embedding that such a pass gives the nodes whose orders are stored, as packed layers.
+MatrixBuffer sweep_stored(Backend& backend, std::span<const MatrixBuffer> layers, const SensorParameters& parameters);
+
 }  // namespace smoothcut

@@ -14,8 +14,8 @@ struct SparseView {
   std::int64_t cols = 0;
   std::span<const std::int64_t> offsets;  ///< rows + 1 of them, from 0.
   std::span<const std::int32_t> indices;
-  std::span<const float> values;
-  bool on_device = false;  ///< Whether the arrays are in the memory of the GPU that they are passed to.
+  std::span<const float> values;  ///< Those of an adjacency may be left out, and are then all 1.
+  bool on_device = false;         ///< Whether the arrays are in the memory of the GPU that they are passed to.
 };
 
 /// Rows that lie side by side.
@@ -24,6 +24,8 @@ struct DenseView {
   std::int64_t cols = 0;
   std::span<const float> values;
   bool on_device = false;
+  /// Set this only if the values lie in a read-only mapping of a file. Their pages are then given up after each use.
+  bool mapped = false;
 };
 
 using FeatureView = std::variant<SparseView, DenseView>;

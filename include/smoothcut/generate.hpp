@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "smoothcut/data.hpp"
 
@@ -23,6 +24,10 @@ struct GeneratorOptions {
   double noise = 0.7;
   std::uint64_t seed = 0;
 };
+
+/// The sizes of "arxiv", "reddit" or "products" of the public benchmarks, with features that say little on their own.
+/// Throws InputError for any other name.
+GeneratorOptions shape_like(std::string_view name);
 
 /// The same options give the same graph, whatever the thread count. Each edge is stored once.
 Dataset generate(const GeneratorOptions& options);

@@ -52,6 +52,7 @@ struct Auto {
   int max_clusters = 50;
   std::optional<int> epochs;
   bool refine = true;
+  std::optional<int> sample;
 };
 
 /// NAS-GC: a sensor halts each node at an order of its own.

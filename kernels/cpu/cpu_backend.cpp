@@ -35,7 +35,8 @@ BackendTraits cpu_traits(int threads, InstructionSet instructions) {
           .gemm_advantage = 5,
           .working_set = int64_t{32} << 20,
           .panel_rows = int64_t{96} * greater(threads, 6),
-          .panel_cols = 4096};
+          .panel_cols = 4096,
+          .shares_host_memory = true};
 }
 
 class CpuBackend final : public Backend {
@@ -68,6 +69,7 @@ class CpuBackend final : public Backend {
     *count = found;
   }
   int64_t sort_keys(uint64_t* keys, int64_t count) override { return cpu::sort_keys(team_, keys, count); }
+  void transpose(const Transposition& job) override { cpu::transpose(*this, team_, job); }
 
   void propagate(const Propagation& step) override { cpu::propagate(team_, step); }
   void multiply(const Product& product) override { cpu::multiply(team_, product); }

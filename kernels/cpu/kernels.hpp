@@ -9,6 +9,7 @@ namespace smoothcut::cpu {
 void for_each(const Team& team, int64_t rows, int64_t cols, const ops::Map& op);
 void reduce(const Team& team, int64_t segments, int64_t length, const ops::Reduction& op);
 int64_t sort_keys(const Team& team, uint64_t* keys, int64_t count);
+void transpose(Backend& backend, const Team& team, const Transposition& job);
 void propagate(const Team& team, const Propagation& step);
 void multiply(const Team& team, const Product& product);
 void add_node_grams(const Team& team, ConstMatrix stack, Matrix grams);

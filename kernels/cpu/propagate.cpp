@@ -12,12 +12,36 @@ constexpr int64_t kLineFloats = 16;
 constexpr int64_t kPrivateCache = int64_t{640} << 10;
 constexpr int64_t kLookAhead = 12;  // Entries between a row's prefetch and its use.
 
-template <class S, int Vectors>
+// A vector of words is one vector of values, or two if they are packed.
+template <class S, bool Packed>
+struct Values {
+  using Vector = S::Vector;
+  using Bits = S::Bits;
+  Vector low{};
+  Vector high{};
+
+  void add(float weight, const float* words) {
+    if constexpr (Packed) {
+      const auto bits = reinterpret_cast<Bits>(S::at(words));
+      low += weight * reinterpret_cast<Vector>(ops::low_half(bits));
+      high += weight * reinterpret_cast<Vector>(ops::high_half(bits));
+    } else {
+      low += weight * S::at(words);
+    }
+  }
+  void store(float* words) const {
+    S::at(words) =
+        Packed ? reinterpret_cast<Vector>(ops::join_halves(reinterpret_cast<Bits>(low), reinterpret_cast<Bits>(high)))
+               : low;
+  }
+};
+
+template <class S, bool Packed, int Vectors>
 void gather(const Propagation& step, int64_t row, int64_t column, bool prefetch) {
   const Csr& matrix = step.matrix;
-  typename S::Vector sums[Vectors] = {};
+  Values<S, Packed> sums[Vectors];
   if (step.addend.data != nullptr && step.added(row)) {
-    for (int v = 0; v < Vectors; ++v) sums[v] = S::at(step.addend.row(row) + column + v * S::kLanes);
+    for (int v = 0; v < Vectors; ++v) sums[v].low = S::at(step.addend.row(row) + column + v * S::kLanes);
   }
   const float* in = step.in.data + column;
   const int64_t stride = step.in.stride;
@@ -28,22 +52,26 @@ void gather(const Propagation& step, int64_t row, int64_t column, bool prefetch)
     }
     const float* neighbour = in + matrix.indices[e] * stride;
     const float weight = matrix.values[e];
-    for (int v = 0; v < Vectors; ++v) sums[v] += weight * S::at(neighbour + v * S::kLanes);
+    for (int v = 0; v < Vectors; ++v) sums[v].add(weight, neighbour + v * S::kLanes);
   }
-  for (int v = 0; v < Vectors; ++v) S::at(step.out.row(row) + column + v * S::kLanes) = sums[v];
+  for (int v = 0; v < Vectors; ++v) sums[v].store(step.out.row(row) + column + v * S::kLanes);
 }
 
-template <class S>
+template <class S, bool Packed>
 void propagate_row(const Propagation& step, int64_t row, int64_t begin, int64_t end, bool prefetch) {
+  constexpr int kVectors = Packed ? 4 : 8;
   if (step.computed(row)) {
-    for (int64_t column = begin; column < end; column += 8 * S::kLanes) {
-      with_constant<8>(ceil_div(end - column, S::kLanes),
-                       [&](auto vectors) { gather<S, vectors>(step, row, column, prefetch); });
+    for (int64_t column = begin; column < end; column += kVectors * S::kLanes) {
+      with_constant<kVectors>(ceil_div(end - column, S::kLanes),
+                              [&](auto vectors) { gather<S, Packed, vectors>(step, row, column, prefetch); });
     }
   }
-  if (step.mixture.data != nullptr && step.mixed(row)) {
-    const float weight = step.weights(row, 0);
-    for (int64_t j = begin; j < end; j += S::kLanes) S::at(&step.mixture(row, j)) += weight * S::at(&step.in(row, j));
+  if (step.mixture.data == nullptr || !step.mixed(row)) return;
+  for (int64_t j = begin; j < end; j += S::kLanes) {
+    Values<S, Packed> added;
+    added.add(step.weights(row, 0), &step.in(row, j));
+    S::at(&step.mixture(row, j)) += added.low;
+    if (Packed && j + step.in.cols < step.mixture.cols) S::at(&step.mixture(row, j + step.in.cols)) += added.high;
   }
 }
 
@@ -72,7 +100,11 @@ void propagate(const Team& team, const Propagation& step) {
     const int64_t begin = task / bands * width;
     const int64_t end = lesser(step.out.cols, begin + width);
     for (int64_t row = first_row(task % bands), last = first_row(task % bands + 1); row < last; ++row) {
-      propagate_row<decltype(simd)>(local, row, begin, end, prefetch);
+      if (local.packed) {
+        propagate_row<decltype(simd), true>(local, row, begin, end, prefetch);
+      } else {
+        propagate_row<decltype(simd), false>(local, row, begin, end, prefetch);
+      }
     }
   });
 }

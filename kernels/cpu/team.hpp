@@ -20,6 +20,8 @@ struct Simd {
   static constexpr int64_t kLanes = Lanes;
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from a dependent alias.
   typedef float Vector __attribute__((vector_size(4 * Lanes), aligned(4), may_alias));
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef std::uint32_t Bits __attribute__((vector_size(4 * Lanes), aligned(4), may_alias));
 
   static const Vector& at(const float* data) { return *reinterpret_cast<const Vector*>(data); }
   static Vector& at(float* data) { return *reinterpret_cast<Vector*>(data); }

@@ -33,6 +33,7 @@ class CudaBackend final : public Backend {
   void copy(void* to, const void* from, int64_t bytes) override { runtime_.copy(to, from, bytes); }
   void zero(void* device, int64_t bytes) override { runtime_.zero(device, bytes); }
   void synchronize() override { runtime_.synchronize(); }
+  std::uintptr_t stream() const override { return runtime_.stream(); }
   std::function<void()> record(std::function<void()> work) override { return runtime_.capture(work); }
 
   void for_each(int64_t rows, int64_t cols, const ops::Map& op) override { gpu::for_each(context_, rows, cols, op); }
@@ -48,6 +49,15 @@ class CudaBackend final : public Backend {
     const Buffer<uint64_t> spare(*this, count + 1);
     const Buffer<char> workspace(*this, runtime_.sort_workspace(count));
     return runtime_.sort_keys(keys, count, spare.data(), workspace.data(), workspace.size());
+  }
+  void transpose(const Transposition& job) override {
+    const int64_t count = job.in.entries;
+    if (count >= int64_t{1} << ops::kPlaceBits) throw MemoryError("a matrix on a GPU holds fewer than 2^33 entries");
+    const Buffer<uint64_t> keys(*this, count);
+    for_each(1, count, ops::KeyByColumn{job.in.indices, keys.data()});
+    sort_keys(keys.data(), count);
+    for_each(1, greater(count, job.in.cols + 1),
+             ops::ReadColumnKeys{job.in, keys.data(), job.offsets, job.indices, job.values});
   }
 
   void propagate(const Propagation& step) override { gpu::propagate(context_, step); }

@@ -3,6 +3,8 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <limits>
@@ -14,6 +16,7 @@ namespace smoothcut::gpu {
 namespace {
 
 constexpr size_t kBlasWorkspace = size_t{32} << 20;  // What cuBLAS's manual asks for on Hopper.
+constexpr int64_t kPinnedBytes = int64_t{4} << 20;
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -72,6 +75,14 @@ struct Runtime::State {
   cublasHandle_t blas = nullptr;
   void* blas_workspace = nullptr;
 
+  // Uploads take these in turn, so the host fills one while another travels and the device works.
+  struct Pinned {
+    void* data = nullptr;
+    cudaEvent_t sent = nullptr;
+  };
+  std::array<Pinned, 4> pinned;
+  size_t uploads = 0;
+
   // The current device belongs to the calling thread, which may be another than the one that opened this.
   cudaStream_t current() const {
     check(cudaSetDevice(ordinal), "select the device");
@@ -83,6 +94,10 @@ struct Runtime::State {
     if (stream != nullptr) cudaStreamSynchronize(stream);
     if (blas != nullptr) cublasDestroy(blas);
     cudaFree(blas_workspace);
+    for (const Pinned& buffer : pinned) {
+      if (buffer.sent != nullptr) cudaEventDestroy(buffer.sent);
+      if (buffer.data != nullptr) cudaFreeHost(buffer.data);
+    }
     if (pool != nullptr) cudaMemPoolDestroy(pool);
     if (stream != nullptr) cudaStreamDestroy(stream);
   }
@@ -101,6 +116,11 @@ Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(
   check(cudaMemPoolCreate(&state.pool, &pool), "create a memory pool");
   uint64_t keep = std::numeric_limits<uint64_t>::max();
   check(cudaMemPoolSetAttribute(state.pool, cudaMemPoolAttrReleaseThreshold, &keep), "configure the memory pool");
+
+  for (State::Pinned& buffer : state.pinned) {
+    check(cudaMallocHost(&buffer.data, kPinnedBytes), "pin host memory");
+    check(cudaEventCreateWithFlags(&buffer.sent, cudaEventDisableTiming), "create an event");
+  }
 
   check(cublasCreate(&state.blas), "start");
   check(cublasSetStream(state.blas, state.stream), "take the stream");
@@ -133,8 +153,16 @@ void* Runtime::allocate(int64_t bytes) {
 void Runtime::free(void* data) noexcept { cudaFreeAsync(data, state_->stream); }
 
 void Runtime::upload(void* device, const void* host, int64_t bytes) {
-  check(cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, state_->current()), "copy to the device");
-  synchronize();  // The caller's memory may be pinned, and would then be read later.
+  for (int64_t done = 0; done < bytes; done += kPinnedBytes) {
+    const State::Pinned& buffer = state_->pinned[state_->uploads++ % state_->pinned.size()];
+    const int64_t count = std::min(kPinnedBytes, bytes - done);
+    cudaStream_t stream = state_->current();
+    check(cudaEventSynchronize(buffer.sent), "finish a copy");
+    std::memcpy(buffer.data, static_cast<const char*>(host) + done, count);
+    check(cudaMemcpyAsync(static_cast<char*>(device) + done, buffer.data, count, cudaMemcpyHostToDevice, stream),
+          "copy to the device");
+    check(cudaEventRecord(buffer.sent, stream), "mark a copy");
+  }
 }
 
 void Runtime::download(void* host, const void* device, int64_t bytes) {
@@ -151,6 +179,8 @@ void Runtime::zero(void* device, int64_t bytes) {
 }
 
 void Runtime::synchronize() { check(cudaStreamSynchronize(state_->stream), "finish its work"); }
+
+std::uintptr_t Runtime::stream() const { return reinterpret_cast<std::uintptr_t>(state_->stream); }
 
 std::function<void()> Runtime::capture(const std::function<void()>& work) {
   cudaGraph_t graph = nullptr;

@@ -49,6 +49,7 @@ class Runtime {
   void copy(void* to, const void* from, int64_t bytes);
   void zero(void* device, int64_t bytes);
   void synchronize();
+  std::uintptr_t stream() const;
   std::function<void()> capture(const std::function<void()>& work);
 
   /// Launches `entry` with one argument, which is copied.

@@ -50,6 +50,20 @@ SMOOTHCUT_HD uint32_t bits_of(float value) {
 #endif
 }
 
+SMOOTHCUT_HD float float_of(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __uint_as_float(bits);
+#else
+  return std::bit_cast<float>(bits);
+#endif
+}
+
+/// The nearest finite float.
+SMOOTHCUT_HD float bounded(double value) {
+  constexpr double kLargest = 0x1.fffffep127;
+  return static_cast<float>(lesser(greater(value, -kLargest), kLargest));
+}
+
 /// Packs a non-negative score with its index, so that the largest key is the best score at the lowest index.
 /// A score of zero gives the key zero, which stands for "none".
 SMOOTHCUT_HD uint64_t ranked(float score, int64_t index) {

@@ -36,12 +36,13 @@ struct Copy {
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) = factor * in(i, j); }
 };
 
-/// out[i] = in[rows[i]]; a negative index gives zeros.
+/// out[i] = in[rows[i] - first]; a negative index gives zeros.
 struct GatherRows {
   ConstMatrix in;
   const int32_t* rows;
   Matrix out;
-  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) = rows[i] < 0 ? 0.0F : in(rows[i], j); }
+  int64_t first = 0;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { out(i, j) = rows[i] < 0 ? 0.0F : in(rows[i] - first, j); }
 };
 
 /// Writes the entries of row i that fall in columns first, first + 1, ... of a sparse matrix with sorted rows.

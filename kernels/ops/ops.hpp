@@ -6,14 +6,19 @@
 #include "kernels/ops/adam.hpp"
 #include "kernels/ops/block_model.hpp"
 #include "kernels/ops/cell.hpp"
+#include "kernels/ops/checks.hpp"
 #include "kernels/ops/edges.hpp"
 #include "kernels/ops/encoder.hpp"
+#include "kernels/ops/graph.hpp"
 #include "kernels/ops/hole_loss.hpp"
 #include "kernels/ops/kmeans.hpp"
 #include "kernels/ops/matrix.hpp"
+#include "kernels/ops/packing.hpp"
 #include "kernels/ops/pairs.hpp"
 #include "kernels/ops/partition.hpp"
+#include "kernels/ops/preparation.hpp"
 #include "kernels/ops/smoothing.hpp"
+#include "kernels/ops/sparse.hpp"
 #include "kernels/ops/squared_loss.hpp"
 
 namespace smoothcut::ops {
@@ -37,14 +42,22 @@ using Map = std::variant<
     StudentGradient, LargestShare,
     // edges.hpp
     RankPairs, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys, TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries,
-    InverseRootDegrees, NormaliseEntries>;
+    InverseRootDegrees, NormaliseEntries,
+    // sparse.hpp and graph.hpp
+    BuildRows<Nonzeros>, BuildRows<DistinctEntries>, BuildRows<SampledNeighbours>, BuildRows<MergeDirections>,
+    BuildRows<HigherNeighbours>, SumSparseRows, KeyByColumn, ReadColumnKeys, Degrees, InverseRoots, FilterValues,
+    WeightInside, EntryKeys,
+    // preparation.hpp and packing.hpp
+    MapColumns, AddMoments, MapEntries, PackRows, UnpackRows>;
 
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
 /// double are added; of terms of type uint64_t the largest is taken.
-using Reduction = std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates,
-                               RateCandidates, FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares,
-                               NeighbourAgreement, FindRowMinimum, FindRowLength, SumEncodedGradient, EdgeTerms,
-                               CorrelationLogSums, CorrelationPulls, RankUnlikeEdges, LinkLoneNodes>;
+using Reduction =
+    std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
+                 FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement, FindRowMinimum,
+                 FindRowLength, SumEncodedGradient, EdgeTerms, CorrelationLogSums, CorrelationPulls, RankUnlikeEdges,
+                 LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>, FindFirst<FallingOffset>,
+                 FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns, CountNonzeros>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

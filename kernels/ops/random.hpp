@@ -19,6 +19,7 @@ enum class Purpose : std::uint8_t {
   planted_features,
   planted_means,
   kmeans_sample,
+  panel,
 };
 
 class Random {

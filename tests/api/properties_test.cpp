@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "host/input/features.hpp"
+#include "host/input/prepare.hpp"
 #include "host/score/partition.hpp"
 #include "smoothcut/smoothcut.hpp"
 #include "tests/oracle/sensor.hpp"
@@ -75,8 +75,9 @@ TEST(Properties, TheFilterFollowsTheRulesForDirectionsAndRepeats) {
       }
     }
     InputCounts counts;
-    const SparseMatrix filter =
-        low_pass_filter(undirected(input.view(), rule, counts), EdgeWeights::stored, SelfLoops::keep);
+    const Device device;
+    const Graph graph(device.backend(), input.view(), rule, counts);
+    const SparseMatrix filter = download(device.backend(), graph.filter(EdgeWeights::stored, SelfLoops::keep).view());
     RC_ASSERT(static_cast<bool>(is_close(expand(filter), oracle::smoothed(expected, identity, 1).front(), 1e-6)));
     RC_ASSERT(2 * counts.edges + counts.self_loops == n * n - std::ranges::count(expected.values, 0.0));
   }));
@@ -88,8 +89,9 @@ TEST(Properties, SparseAndDenseFeaturesArePreparedAlike) {
     const DenseMatrix dense{values.rows, values.cols, {values.values.begin(), values.values.end()}};
     const auto prepared = [](const FeatureView& features) {
       InputCounts counts;
-      return std::visit([](const auto& matrix) { return matrix.values; },
-                        prepare(features, Preparation::full, counts).matrix);
+      const Device device;
+      return download(device.backend(),
+                      prepare(device.backend(), features, Preparation::full, counts).matrix.dense_copy());
     };
     RC_ASSERT(prepared(dense.view()) == prepared(compress(values).view()));
   }));
@@ -107,6 +109,10 @@ TEST(Properties, AnySmallInputGivesAPartition) {
       set(options, "epochs", "4");
       set(options, "max_order", std::to_string(*rc::gen::inRange(1, 11)));
       set(options, "loss", *rc::gen::element<std::string>("squared", "euclidean"));
+    }
+    if (auto* automatic = std::get_if<Auto>(&options.method); automatic != nullptr && *rc::gen::arbitrary<bool>()) {
+      automatic->sample = 2;
+      options.clusters = 2;
     }
     if (auto* hole = std::get_if<Hole>(&options.method)) hole->dimensions = hole->pretrain_epochs = hole->epochs = 3;
     const Result result = cluster(device, adjacency.view(), features.view(), options);

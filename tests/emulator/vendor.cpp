@@ -114,6 +114,8 @@ void Runtime::zero(void* device, int64_t bytes) {
 
 void Runtime::synchronize() { state_->require_not_recording(); }
 
+std::uintptr_t Runtime::stream() const { return reinterpret_cast<std::uintptr_t>(state_.get()); }
+
 std::function<void()> Runtime::capture(const std::function<void()>& work) {
   state_->require_not_recording();
   state_->recording.emplace();

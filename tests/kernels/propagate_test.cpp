@@ -1,3 +1,4 @@
+#include "host/stages/walk.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"
 
@@ -94,6 +95,37 @@ TEST_P(Propagate, FusesMasksAddendAndMixture) {
   check_fused(45, 11);
   check_fused(45, is_emulated() ? 99 : 3333);
   check_fused(is_emulated() ? 600 : 2200, 6);
+}
+
+TEST_P(Propagate, GathersAndMixesPackedRows) {
+  constexpr double kRounding = 0x1p-8;
+  const int64_t nodes = 150;
+  const oracle::Matrix graph = oracle::random_graph(nodes, 4, 1);
+  const oracle::Matrix weights = oracle::random_matrix(nodes, 1, 5);
+  for (const int64_t width : {1, 13, 32, 100, 150}) {
+    const oracle::Matrix exact = oracle::random_matrix(nodes, width, 2);
+    const MatrixBuffer words = pack(backend(), to_device(exact));
+    const auto unpacked = [&](ConstMatrix packed) {
+      const MatrixBuffer rows = poisoned(nodes, width);
+      unpack(backend(), packed, nullptr, rows);
+      return to_host(rows);
+    };
+    const oracle::Matrix in = unpacked(words);
+    EXPECT_TRUE(is_close(in, exact, kRounding));
+
+    const MatrixBuffer out = poisoned(nodes, words.view().cols);
+    const MatrixBuffer mixture = to_device(exact);
+    backend().propagate({.matrix = upload(backend(), compress(graph)).view(),
+                         .in = words,
+                         .out = out,
+                         .mixture = mixture,
+                         .weights = to_device(weights),
+                         .packed = true});
+    oracle::Matrix mixed = exact;
+    for (int64_t i = 0; i < nodes * width; ++i) mixed.values[i] += weights.values[i / width] * in.values[i];
+    EXPECT_TRUE(is_close(unpacked(out), oracle::product(graph, in), kRounding)) << width;
+    EXPECT_TRUE(is_close(to_host(mixture), mixed, 1e-5)) << width;
+  }
 }
 
 TEST_P(Propagate, DoesNothingBehindAClosedGate) {

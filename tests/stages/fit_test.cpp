@@ -3,6 +3,7 @@
 
 #include "smoothcut/smoothcut.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/small_problem.hpp"
 
 namespace smoothcut::testing {
 namespace {
@@ -87,6 +88,34 @@ TEST_P(Fit, ASampleTrainsASensorForAllNodes) {
   EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9);
 }
 
+TEST_P(Fit, CandidatesJudgedOnASampleServeAllNodes) {
+  const Dataset data = planted();
+  const Result result = run(data, quick("auto", {{"sample", is_emulated() ? "40" : "100"}}));
+  EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9);
+}
+
+TEST_P(Fit, ArraysOnTheDeviceGiveWhatTheHostsGive) {
+  Backend& backend = device.backend();
+  for (const int words : {0, 3}) {
+    const Dataset data = planted(words);
+    const oracle::Matrix expanded = words > 0 ? expand(std::get<SparseMatrix>(data.features)) : oracle::Matrix(0, 0);
+    const Buffer<float> values(backend, words > 0 ? std::vector<float>(expanded.values.begin(), expanded.values.end())
+                                                  : std::get<DenseMatrix>(data.features).values);
+    const DenseView features{data.adjacency.rows(), 12, {values.data(), static_cast<size_t>(values.size())}, true};
+    const CsrBuffer edges = upload(backend, data.adjacency);
+    SparseView adjacency = view_on_device(edges.view());
+    adjacency.values = {};
+    const Options options = quick("agc", {{"order", "2"}, {"prepare", "full"}});
+    if (backend.traits().shares_host_memory) {
+      EXPECT_THROW(cluster(device, adjacency, features, options), InputError);
+      continue;
+    }
+    EXPECT_EQ(cluster(device, adjacency, features, options).embedding.values, run(data, options).embedding.values);
+    backend.for_each(1, ops::Fill<float>{values.data() + 17, NAN});
+    EXPECT_THROW(cluster(device, adjacency, features, options), InputError);
+  }
+}
+
 TEST_P(Fit, TheBalanceSetsTheProportionOfTheTwoTerms) {
   const Dataset data = planted();
   const auto first_loss = [&](const char* name, const char* value) {
@@ -120,7 +149,6 @@ TEST_P(Fit, TheCallbackCanCancelAndTheDeviceGoesOn) {
 }
 
 TEST_P(Fit, TheUnitsOfFeaturesAndWeightsChangeNothing) {
-  if (is_emulated()) GTEST_SKIP() << "scaling is the host's work";
   Dataset data = planted();
   const Result plain = run(data, quick("nasgc"));
   std::vector<float>& values = std::get<DenseMatrix>(data.features).values;

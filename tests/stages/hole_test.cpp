@@ -39,7 +39,7 @@ class HoleLoss : public OnBackend {
     constexpr int64_t kFeatures = 6;
     const SmallProblem problem(backend(), oracle::random_graph(kNodes, 3, 1),
                                oracle::random_matrix(kNodes, kFeatures, 2));
-    const InputEdges input(backend(), graph_of(problem.adjacency), EdgeWeights::stored);
+    const InputEdges input(backend(), problem.graph, EdgeWeights::stored);
     const DeviceFilter filter = build_filter(backend(), input, input.edges, 2.0 / 3);
     const SmoothedFeatures features({backend(), problem.monitor, filter.matrix.view(), problem.device_features}, steps);
     Encoder encoder(backend(), kNodes, kFeatures, kWidth);

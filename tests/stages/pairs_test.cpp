@@ -117,7 +117,7 @@ TEST_P(PairTiles, SilhouetteFollowsItsDefinition) {
     for (int32_t c = 0; c < 4; ++c) outside = c == labels[i] ? outside : std::min(outside, totals[c] / counts[c]);
     expected += (outside - inside) / std::max(inside, outside) / 130;
   }
-  EXPECT_NEAR(silhouette(backend(), to_device(points), labels, Monitor()).mean, expected, 2e-4);
+  EXPECT_NEAR(silhouette(backend(), to_device(points), labels, Monitor()), expected, 2e-4);
 }
 
 SMOOTHCUT_BACKEND_SUITE(PairTiles);

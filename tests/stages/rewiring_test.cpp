@@ -31,7 +31,7 @@ TEST_P(Rewire, SelectionEqualsBruteForceTiesIncluded) {
   const int64_t n = is_emulated() ? 90 : 1500;
   const oracle::Matrix points = integer_points(n, 5);
   const oracle::Matrix adjacency = oracle::random_graph(n, 8, 2);
-  const InputEdges input(backend(), graph_of(adjacency), EdgeWeights::stored);
+  const InputEdges input(backend(), graph_of(backend(), adjacency), EdgeWeights::stored);
   const std::vector<Edge> ranked = oracle::ranked_pairs(points, every(2, n), adjacency);
   for (const int64_t wanted : {int64_t{1}, int64_t{37}, 3 * n, n * n}) {
     const std::vector<Edge> expected(ranked.begin(), ranked.begin() + std::min(wanted, std::ssize(ranked)));
@@ -61,7 +61,7 @@ TEST_P(Rewire, ARoundFollowsTheRules) {
   const oracle::Matrix points = integer_points(kNodes, 6);
   const oracle::Matrix dots = oracle::product(points, oracle::transposed(points));
   const oracle::Matrix adjacency = oracle::random_graph(kNodes, 2, 2);
-  const InputEdges input(backend(), graph_of(adjacency), EdgeWeights::stored);
+  const InputEdges input(backend(), graph_of(backend(), adjacency), EdgeWeights::stored);
   const std::vector<Edge> original = input.edges.edges();
   std::vector<int32_t> labels(kNodes);
   std::vector<float> confidence(kNodes);

@@ -27,9 +27,15 @@ inline oracle::Matrix expand(const SparseMatrix& sparse) {
   return dense;
 }
 
-inline Graph graph_of(const oracle::Matrix& adjacency) {
+inline Graph graph_of(Backend& backend, const oracle::Matrix& adjacency) {
   InputCounts counts;
-  return undirected(compress(adjacency).view(), Symmetrize::max, counts);
+  return {backend, compress(adjacency).view(), Symmetrize::max, counts};
+}
+
+inline Features features_of(Backend& backend, const oracle::Matrix& values) {
+  CsrBuffer sparse = upload(backend, compress(values));
+  CsrBuffer transpose = transposed(backend, sparse.view());
+  return {backend, std::move(sparse), std::move(transpose)};
 }
 
 /// A graph with features, both for the oracle and on a device.
@@ -37,6 +43,7 @@ struct SmallProblem {
   oracle::Matrix adjacency;
   oracle::Matrix features;
   Monitor monitor;
+  Graph graph;
   CsrBuffer filter;
   Features device_features;
   Signal signal;
@@ -44,8 +51,9 @@ struct SmallProblem {
   SmallProblem(Backend& backend, oracle::Matrix edges, oracle::Matrix values)
       : adjacency(std::move(edges)),
         features(std::move(values)),
-        filter(upload(backend, low_pass_filter(graph_of(adjacency), EdgeWeights::stored, SelfLoops::keep))),
-        device_features(backend, compress(features)),
+        graph(graph_of(backend, adjacency)),
+        filter(graph.filter(EdgeWeights::stored, SelfLoops::keep)),
+        device_features(features_of(backend, features)),
         signal{backend, monitor, filter.view(), device_features} {}
 };
 

@@ -27,6 +27,12 @@ void add_generate(CLI::App& app) {
   const auto path = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("generate", "Make a graph with planted clusters");
   command.add_option("--out", *path, "The .npz file to write")->required()->type_name("FILE");
+  // Options take effect in this order, so the others change the shape.
+  command
+      .add_option_function<std::string>(
+          "--like", [options](const std::string& name) { *options = shape_like(name); },
+          "Start from the sizes of a public benchmark")
+      ->type_name("arxiv|reddit|products");
   command.add_option("-k,--clusters", options->clusters, "The number of clusters")
       ->type_name("N")
       ->capture_default_str();

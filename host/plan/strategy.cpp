@@ -1,0 +1,152 @@
+#include "host/plan/strategy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/plan/footprint.hpp"
+#include "host/support.hpp"
+#include "kernels/backend.hpp"
+
+namespace smoothcut {
+namespace {
+
+// A graph with more nodes than the first is trained on a sample of the second, if that costs less.
+constexpr int64_t kAlwaysTrainedWhole = 32'768;
+constexpr int64_t kTrainingSample = 8192;
+constexpr int64_t kAlwaysJudgedWhole = 12'000;
+constexpr int32_t kStoredOrders = 34;
+
+int64_t jury_size(const Survey& input, const Options& options) {
+  return std::min(input.nodes, std::max<int64_t>(4096, 128 * most_clusters(options)));
+}
+
+Strategy preferred(const Survey& input, const Options& options) {
+  const bool large = input.nodes > kAlwaysJudgedWhole;
+  // Whitening needs many more rows than columns.
+  Strategy strategy{.packed = large,
+                    .reduced_width = std::min<int64_t>(128, std::max(2 * most_clusters(options), input.nodes / 10)),
+                    .jurors = large ? jury_size(input, options) : input.nodes};
+  if (const auto* automatic = std::get_if<Auto>(&options.method)) {
+    strategy.stored_orders = automatic->epochs == 0 ? 0 : kStoredOrders;
+    if (automatic->sample)
+      strategy.jurors = std::min(input.nodes, std::max<int64_t>(*automatic->sample, 4 * most_clusters(options)));
+  }
+  // A paper's preset keeps float32.
+  if (sensor_options(options) != nullptr && !smooths_reduced_features(options)) strategy.packed = false;
+  return strategy;
+}
+
+void plan_training(const Backend& backend, const Survey& input, const Options& options, int64_t budget,
+                   Strategy& strategy) {
+  const SensorOptions& sensor = *sensor_options(options);
+  const int64_t width =
+      smooths_reduced_features(options) ? std::min(input.features, strategy.reduced_width) : input.features;
+  const int64_t cached_bytes = training_bytes_per_node(sensor, width, options.clusters, true);
+  const double gathering = backend.traits().gemm_advantage * static_cast<double>(input.graph_entries);
+  int64_t nodes = input.nodes;
+  if (sensor.sample) {
+    nodes = std::min<int64_t>(nodes, *sensor.sample);
+  } else if (sensor.ordering != Ordering::projected) {
+    const bool sample_is_cheaper = static_cast<double>(kTrainingSample * (width + sensor.hidden)) <
+                                   gathering + static_cast<double>(nodes * sensor.hidden);
+    if (nodes > budget / training_bytes_per_node(sensor, width, options.clusters, false) ||
+        (nodes > kAlwaysTrainedWhole && sample_is_cheaper)) {
+      nodes =
+          std::min(nodes, std::max(int64_t{32} * options.clusters, std::min(kTrainingSample, budget / cached_bytes)));
+    }
+  }
+  strategy.training_nodes = nodes;
+  strategy.cached = nodes < input.nodes || sensor.ordering == Ordering::cached ||
+                    (sensor.ordering == Ordering::automatic && gathering >= static_cast<double>(nodes * width) &&
+                     nodes <= budget / cached_bytes);
+}
+
+// Gives up one more thing, the least valuable first. Returns false if nothing is left.
+bool economise(const Survey& input, const Options& options, Strategy& strategy) {
+  const auto lower = []<class T>(T& value, std::type_identity_t<T> to) {
+    return std::exchange(value, std::min(value, to)) > to;
+  };
+  const auto* automatic = std::get_if<Auto>(&options.method);
+  const bool must_train = automatic != nullptr && automatic->epochs.has_value();
+  if (lower(strategy.stored_orders, 10) || (!must_train && lower(strategy.stored_orders, 0))) return true;
+  if ((automatic != nullptr || sensor_options(options) != nullptr) && !std::exchange(strategy.packed, true))
+    return true;
+  if (!input.stored_sparse && !std::exchange(strategy.streamed, true)) return true;
+  if (!uses_evidence(options)) return false;
+  if ((automatic == nullptr || !automatic->sample) && lower(strategy.jurors, jury_size(input, options))) return true;
+  return lower(strategy.reduced_width, std::max(strategy.reduced_width - 32, round_up(most_clusters(options), 16)));
+}
+
+}  // namespace
+
+Strategy choose_strategy(const Backend& backend, const Survey& input, const Options& options) {
+  const int64_t limit = backend.memory_limit();
+  Strategy strategy = preferred(input, options);
+  strategy.reserved_bytes = host_footprint(backend, input, options);
+  double least = INFINITY;
+  do {
+    for (const int64_t share : {2, 4, 16}) {
+      if (sensor_options(options) != nullptr) plan_training(backend, input, options, limit / share, strategy);
+      const double peak =
+          static_cast<double>(strategy.reserved_bytes) + device_footprint(backend, input, options, strategy);
+      least = std::min(least, peak);
+      if (peak > static_cast<double>(limit)) continue;
+      strategy.peak_bytes = static_cast<int64_t>(peak);
+      return strategy;
+    }
+  } while (economise(input, options, strategy));
+  throw MemoryError(
+      fmt::format("{} needs about {:.0f} bytes ({:.2f} GiB) for this graph on {}, which has a limit of {} ({:.2f} GiB)",
+                  name_of(options.method), least, least / 0x1p30, backend.traits().name, limit,
+                  static_cast<double>(limit) / 0x1p30));
+}
+
+Facts describe(const Strategy& strategy, const Options& options) {
+  const bool automatic = std::holds_alternative<Auto>(options.method);
+  const bool sensor = sensor_options(options) != nullptr;
+  Facts facts{{"streamed_features", strategy.streamed}};
+  if (automatic || sensor || uses_evidence(options))
+    facts.emplace_back("storage", strategy.packed ? "bfloat16" : "float32");
+  if (uses_evidence(options)) {
+    facts.emplace_back("most_columns", strategy.reduced_width);
+    facts.emplace_back("judged_nodes", strategy.jurors);
+  }
+  if (automatic) facts.emplace_back("stored_orders", int64_t{strategy.stored_orders});
+  if (sensor) {
+    facts.emplace_back("ordering", strategy.cached ? "cached" : "projected");
+    facts.emplace_back("training_nodes", strategy.training_nodes);
+  }
+  return facts;
+}
+
+// The methods that learn depend on the features' units. The others take the features as they are.
+Preparation preparation(const Options& options) {
+  if (std::holds_alternative<Auto>(options.method)) return Preparation::full;
+  if (options.prepare != Preparation::automatic) return options.prepare;
+  const bool learns = sensor_options(options) != nullptr || std::holds_alternative<Hole>(options.method);
+  return learns ? Preparation::full : Preparation::scale;
+}
+
+const SensorOptions* sensor_options(const Options& options) {
+  if (const auto* nasgc = std::get_if<Nasgc>(&options.method)) return nasgc;
+  return std::get_if<Asgc>(&options.method);
+}
+
+int64_t most_clusters(const Options& options) {
+  return options.clusters == kChooseClusters ? std::get<Auto>(options.method).max_clusters : options.clusters;
+}
+
+bool uses_evidence(const Options& options) {
+  if (options.runs > 1 || std::holds_alternative<Auto>(options.method)) return true;
+  if (const auto* hole = std::get_if<Hole>(&options.method)) return !hole->steps;
+  const SensorOptions* sensor = sensor_options(options);
+  return sensor != nullptr && (!sensor->halt_bias || sensor->partition == FinalPartition::refined ||
+                               std::holds_alternative<BalanceSearch>(sensor->balance));
+}
+
+bool smooths_reduced_features(const Options& options) {
+  const SensorOptions* sensor = sensor_options(options);
+  return sensor != nullptr && options.prepare == Preparation::automatic && sensor->partition == FinalPartition::refined;
+}
+
+}  // namespace smoothcut
