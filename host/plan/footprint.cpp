@@ -9,6 +9,13 @@
 namespace smoothcut {
 namespace {
 
+// The state and the gates at each order, and the inputs of one stage.
+int64_t tape_bytes_per_node(const SensorOptions& sensor) {
+  const int64_t hidden = round_up(sensor.hidden, kHiddenMultiple);
+  const int64_t columns = sensor.cell == Cell::gru ? 3 * hidden : hidden;
+  return 4 * (sensor.max_order * (hidden + columns) + 8 * columns);
+}
+
 // Sizes are doubles here, so that products cannot overflow.
 class Footprint {
  public:
@@ -71,7 +78,7 @@ class Footprint {
   double preparing() const {
     const double copy = on_host_ || strategy_.streamed ? 0 : static_cast<double>(input_.feature_bytes);
     if (sparse_) return (input_.stored_sparse ? copy : 0) + 9 * words_ + sorting(words_) + 24 * (n_ + m_);
-    return copy + 8 * n_ + (input_.stored_sparse ? 8 * words_ : 0);
+    return copy + 2 * block(m_) + 8 * n_ + (input_.stored_sparse ? 8 * words_ : 0);
   }
 
   double evidence() const {
@@ -79,7 +86,7 @@ class Footprint {
   }
   double testimony(double nodes) const { return matrix(nodes, d_) + 16 * nodes + (sparse_ ? 8 * m_ : 0); }
   double reducing() const {
-    const double axes = (m_ > d_ ? matrix(n_, d_) : 0) + 2 * matrix(std::min(n_, 32'768.0), d_);
+    const double axes = (m_ > d_ ? matrix(n_, d_) : 0) + matrix(std::min(n_, 32'768.0), d_) + block(d_);
     if (m_ <= d_) return axes;
     return std::max(axes,
                     !sparse_ && m_ <= kMostGramColumns ? matrix(n_ + 2 * m_, d_) + matrix(m_, m_) : svd(n_, m_, d_));
@@ -125,7 +132,10 @@ class Footprint {
     const double stack = strategy_.cached ? matrix(nodes * sensor.max_order, cols) : 0;
     const auto per_node = training_bytes_per_node(sensor, static_cast<int64_t>(cols), most_clusters(options_), false);
     const double parameters = 4 * matrix(cols + sensor.hidden, 3.0 * sensor.hidden);
-    const double training = nodes * static_cast<double>(per_node) + kmeans(nodes, cols, k_, options_.restarts);
+    // AS-GC's one sensor has no tape to speak of, but its nodes still have their Gram matrices and projections.
+    const double untaped = std::holds_alternative<Asgc>(options_.method) ? static_cast<double>(tape_bytes_per_node(sensor)) : 0;
+    const double slice = strategy_.cached ? 0 : matrix(n_ * (sensor.max_order + 1), std::min(cols, 128.0));
+    const double training = nodes * (static_cast<double>(per_node) - untaped) + slice + kmeans(nodes, cols, k_, options_.restarts);
     const double finishing =
         sensor.partition == FinalPartition::spectral
             ? std::max(svd(n_, cols, k_), partitioning(k_))
@@ -155,7 +165,8 @@ class Footprint {
                             std::max(encoding * (method.pairs == PairForm::exact ? 3 : 1) +
                                          2 * matrix(method.dimensions, method.dimensions),
                                      kmeans(std::min(n_, 32'768.0), method.dimensions, k_, options_.restarts));
-    const double rewiring = encoding + 12 * entries + sorting(entries);
+    const double panel = 12 * std::min(n_ * n_, static_cast<double>(backend_.traits().working_set) / 8);
+    const double rewiring = encoding + 12 * entries + sorting(entries) + panel;
     return std::max(method.steps ? 0 : calibrating(), held + std::max(learning, rewiring));
   }
 
@@ -181,7 +192,7 @@ class Footprint {
     return 3 * matrix(nodes, embedding_width()) + 3 * matrix(nodes, k_) + matrix(std::min(nodes, tile), nodes) +
            20 * n_;
   }
-  double small_things() const { return 2 * block(m_) + 262'144; }
+  double small_things() const { return (strategy_.streamed ? 2 * block(m_) : 0) + 262'144; }
 
   const Backend& backend_;
   const Survey& input_;
@@ -205,13 +216,10 @@ class Footprint {
 
 }  // namespace
 
-// For each order a node has a row of the tape, of its Gram matrix, of the partition's projection, and of the orders
-// themselves or a slice of them.
+// For each order a node has a row of its Gram matrix and of the partition's projection, and perhaps the order itself.
 int64_t training_bytes_per_node(const SensorOptions& sensor, int64_t width, int64_t clusters, bool cached) {
-  const int64_t hidden = round_up(sensor.hidden, kHiddenMultiple);
-  const int64_t columns = sensor.cell == Cell::gru ? 3 * hidden : hidden;
-  const int64_t order = hidden + columns + sensor.max_order + 2 * clusters + 32 + (cached ? width : 0);
-  return 4 * (sensor.max_order * order + 8 * columns + (sensor.loss == Loss::euclidean ? 8 * width : 0));
+  const int64_t order = sensor.max_order + round_up(2 * clusters, 16) + 8 + (cached ? width : 0);
+  return tape_bytes_per_node(sensor) + 4 * (sensor.max_order * order + (sensor.loss == Loss::euclidean ? 8 * width : 0));
 }
 
 double device_footprint(const Backend& backend, const Survey& input, const Options& options, const Strategy& strategy) {

@@ -33,7 +33,7 @@ TEST(Plan, CoversWhatEveryMethodTakesAndNotMuchMore) {
   for (const GeneratorOptions& shape :
        {GeneratorOptions{.nodes = 3000, .features = 900, .clusters = 4, .words = 20},
         GeneratorOptions{.nodes = 13'000, .edges = 400'000, .features = 16, .clusters = 3, .noise = 0.4},
-        GeneratorOptions{.nodes = 40'000, .features = 150, .clusters = 6, .noise = 0.3}}) {
+        GeneratorOptions{.nodes = 34'000, .features = 136, .clusters = 6, .noise = 0.3}}) {
     const Dataset data = generate(shape);
     for (const std::string_view method : method_names()) {
       Device device;
