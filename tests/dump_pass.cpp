@@ -4,7 +4,7 @@
 
 #include "host/input/graph.hpp"
 #include "host/input/prepare.hpp"
-#include "host/io/npz.hpp"
+#include "host/io/arrays/npz.hpp"
 #include "host/stages/cluster_loss.hpp"
 #include "host/stages/sensor.hpp"
 #include "smoothcut/smoothcut.hpp"
@@ -32,7 +32,7 @@ void dump(const char* graph_file, const char* device_name, const char* out) {
   partition.update(halting);
   sensor.backward(loss.evaluate(halting));
 
-  NpzWriter file(out);
+  io::NpzWriter file(out);
   file.add("parameters", parameters.values.download());
   file.add("gradient", parameters.gradient.download());
   file.add("labels", partition.labels().download());

@@ -10,9 +10,50 @@
 
 namespace smoothcut {
 
-/// A graph's files, and what they leave open.
+/// A graph's files, and what they leave open. Each field is the command line's option of the same name, and one that
+/// is empty is worked out from the files. A column is a name or a position from 1; "none" says that there is none.
 struct Sources {
   std::filesystem::path graph;
+  std::filesystem::path features;  ///< In place of those in `graph`.
+  std::filesystem::path labels;
+
+  std::optional<int> index_base;  ///< The number of the first row, where ids are row numbers.
+  bool allow_unmatched = false;   ///< Joins files even if their ids look mismatched.
+
+  std::string source_column;
+  std::string target_column;
+  std::string weight_column;
+  std::string id_column;
+  std::string label_column;
+  std::string label_id_column;
+  std::vector<std::string> categorical;
+  std::vector<std::string> ignore;
+  std::string feature_format;  ///< "table", or "triplets" for features that are listed one by one.
+
+  std::string graph_header;  ///< The line that names the columns, or "none".
+  std::string features_header;
+  std::string labels_header;
+  std::string separator;         ///< "comma", "semicolon", "tab", "pipe" or "space".
+  std::string decimal;           ///< "point" or "comma".
+  std::optional<bool> comments;  ///< Whether a line that starts with # or % is a comment.
+
+  std::string graph_array;  ///< A name in an .npz or .mat file.
+  std::string features_array;
+  std::string labels_array;
+  bool transpose_features = false;
+
+  int threads = 0;  ///< Zero for all cores.
+};
+
+/// How one file was understood.
+struct FileAccount {
+  struct Part {
+    std::string name;  ///< Of a column or an array.
+    std::string role;
+  };
+  std::string path;
+  std::string format;
+  std::vector<Part> parts;
 };
 
 /// What was read. Copies share the arrays.
@@ -24,16 +65,45 @@ struct Input {
   Facts counts;                         ///< What was merged, filled in or ignored.
   std::vector<std::string> notes;       ///< What a user should know about that.
   std::shared_ptr<const void> storage;  ///< Keeps the views valid.
+  std::vector<FileAccount> files;
 };
 
 /// Throws InputError, naming the file and the cause.
 Input read_input(const Sources& sources);
 
-/// Reads a gnn-benchmark .npz: `adj_*` in compressed rows, `attr_*` likewise or a dense `attr_matrix`, and perhaps
-/// `labels`. Throws InputError, naming the file and the cause.
+/// A file that gives nodes their clusters, in any form that labels can have.
+struct ClusteringSource {
+  std::filesystem::path path;
+  std::string cluster_column;
+  std::string id_column;
+  std::string header;
+};
+
+struct Clustering {
+  Input input;
+  std::vector<std::int32_t> clusters;  ///< For each node of `input`, from 0 without gaps; -1 if the file gives none.
+};
+
+/// Joins a clustering to a graph, to labels or to both. Without a graph the nodes are the clustering's, with no edges.
+Clustering read_clustering(const ClusteringSource& clustering, const Sources& sources);
+
+/// A file that is yet to be written.
+struct OutputFile {
+  std::string name;
+  std::function<void(std::ostream&)> write;
+};
+
+/// The files of a folder that `read_input` maps without copying. The last one marks the folder as complete. They refer
+/// to `input`, which must outlive them.
+std::vector<OutputFile> converted_files(const Input& input);
+/// Every name that `converted_files` can give, in its order.
+std::vector<std::string> converted_file_names();
+
+/// `read_input` for one file, such as a gnn-benchmark .npz, into arrays that own their memory and have no names.
 Dataset read_dataset(const std::filesystem::path& path);
 
-/// Writes what `read_dataset` reads. The file appears whole or not at all.
+/// Writes a gnn-benchmark .npz: `adj_*` in compressed rows, `attr_*` likewise or a dense `attr_matrix`, and perhaps
+/// `labels`. The file appears whole or not at all.
 void write_dataset(const std::filesystem::path& path, const Dataset& dataset);
 
 /// Writes NumPy's .npy format.

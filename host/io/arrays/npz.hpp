@@ -7,29 +7,13 @@
 #include <filesystem>
 #include <memory>
 
-#include "host/io/npy.hpp"
+#include "host/io/arrays/store.hpp"
 
-namespace smoothcut {
+namespace smoothcut::io {
 
 using ZipArchive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-class NpzReader {
- public:
-  explicit NpzReader(const std::filesystem::path& path);
-
-  std::vector<std::string> names() const;
-  bool has(const std::string& name) const;
-  template <class T>
-  Array<T> read(const std::string& name) const {
-    return read_npy<T>(open(name));
-  }
-
- private:
-  ByteSource open(const std::string& name) const;
-
-  ZipArchive archive_;
-  std::int64_t file_bytes_;
-};
+ArrayStore open_npz(const File& file);
 
 /// Nothing appears at the path until `commit`.
 class NpzWriter {
@@ -51,4 +35,4 @@ class NpzWriter {
   ZipArchive archive_;
 };
 
-}  // namespace smoothcut
+}  // namespace smoothcut::io

@@ -1,0 +1,43 @@
+// Named arrays: an .npz file, a MATLAB file, a folder of .npy files, or one .npy file.
+#pragma once
+
+#include "host/io/arrays/npy.hpp"
+#include "host/io/parts.hpp"
+
+namespace smoothcut::io {
+
+/// A sparse matrix is there as SciPy saves it: as `data`, `indices`, `indptr` and so on, behind a common prefix.
+struct ArrayStore {
+  std::string format;
+  std::vector<std::string> names;
+  std::function<StoredArray(const std::string&)> open;
+
+  /// The stored name, whatever its case.
+  std::optional<std::string> find(std::string_view name) const;
+  /// Throws InputError if there is no such array.
+  StoredArray require(std::string_view name) const;
+};
+
+ArrayStore open_npy_file(const File& file);
+ArrayStore open_npy_folder(const std::filesystem::path& folder);
+ArrayStore open_matlab(const File& file);
+
+/// One array, or those of one sparse matrix.
+struct Item {
+  std::string name;
+  std::optional<std::string> prefix;  ///< Of a sparse matrix's arrays.
+};
+std::vector<Item> items_of(const ArrayStore& store);
+
+/// A vector is one column.
+Matrix read_matrix(const ArrayStore& store, const Item& item);
+
+/// The graph, the features and the labels among a store's items, as far as a file in this role supplies them.
+Parts read_arrays(const ArrayStore& store, Role role, Reading& reading);
+
+/// A square matrix as a graph.
+GraphPart graph_of(const Matrix& matrix);
+/// One row or column of whole numbers, or a row for each node with at most one entry that is not zero.
+LabelPart labels_of(const Matrix& matrix, IdTable& ids);
+
+}  // namespace smoothcut::io

@@ -1,0 +1,126 @@
+#include "host/io/converted.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "host/io/limits.hpp"
+
+namespace smoothcut {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormatVersion = 1;
+constexpr const char* kManifest = "smoothcut.json";
+constexpr const char* kGraph = "smoothcut_graph";
+constexpr std::array<const char*, 4> kSparseFiles{"_indptr.npy", "_indices.npy", "_data.npy", "_shape.npy"};
+
+template <class T>
+OutputFile array_file(std::string name, std::span<const T> values, std::vector<int64_t> shape = {}) {
+  if (shape.empty()) shape = {std::ssize(values)};
+  return {std::move(name), [=](std::ostream& out) { io::write_array<T>(out, values, shape); }};
+}
+
+void add_sparse(std::vector<OutputFile>& files, const std::string& name, const SparseView& matrix) {
+  files.push_back(array_file(name + kSparseFiles[0], matrix.offsets));
+  files.push_back(array_file(name + kSparseFiles[1], matrix.indices));
+  files.push_back(array_file(name + kSparseFiles[2], matrix.values));
+  files.push_back({name + kSparseFiles[3], [matrix](std::ostream& out) {
+                     io::write_array<int64_t>(out, std::array{matrix.rows, matrix.cols}, std::array<int64_t, 1>{2});
+                   }});
+}
+
+Names read_manifest(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / kManifest)) refuse("it has no {}, so its conversion did not finish", kManifest);
+  try {
+    const io::File file = io::load_file(folder / kManifest);
+    const Json json = Json::parse(file.bytes);
+    if (json.at("format_version") != kFormatVersion) {
+      refuse("it is of format version {}, and this program reads version {}; convert it again",
+             json.at("format_version").dump(), kFormatVersion);
+    }
+    return {json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")};
+  } catch (const Json::exception&) {
+    refuse("{} is damaged", kManifest);
+  }
+}
+
+io::IdList node_ids(const Names& names, int64_t nodes, io::IdTable& table) {
+  if (names.first_node < 0 || names.first_node > kMaxExtent) refuse("{} is damaged", kManifest);
+  if (names.nodes.empty()) return io::numbered_ids(names.first_node, names.first_node > 1 ? nodes : 0, table);
+  io::IdList ids;
+  for (const std::string& name : names.nodes) {
+    if (!name.empty()) ids.add(table.add(name));
+  }
+  if (ids.size() != nodes || std::ssize(names.nodes) != nodes) refuse("{} does not name {} nodes", kManifest, nodes);
+  return ids;
+}
+
+}  // namespace
+
+std::vector<OutputFile> converted_files(const Input& input) {
+  std::vector<OutputFile> files;
+  add_sparse(files, kGraph, input.adjacency);
+  if (const auto* sparse = std::get_if<SparseView>(&input.features)) {
+    add_sparse(files, "features", *sparse);
+  } else if (const auto& dense = std::get<DenseView>(input.features); dense.cols > 0) {
+    files.push_back(array_file("features.npy", dense.values, {dense.rows, dense.cols}));
+  }
+  if (!input.labels.empty()) files.push_back(array_file("labels.npy", input.labels));
+  files.push_back({kManifest, [&names = input.names](std::ostream& out) {
+                     out << Json{{"format_version", kFormatVersion},
+                                 {"first_node", names.first_node},
+                                 {"class_names", names.classes},
+                                 {"feature_names", names.features},
+                                 {"node_names", names.nodes}}
+                         << '\n';
+                   }});
+  return files;
+}
+
+std::vector<std::string> converted_file_names() {
+  std::vector<std::string> names;
+  for (const std::string matrix : {kGraph, "features"}) {
+    for (const char* part : kSparseFiles) names.push_back(matrix + part);
+  }
+  names.insert(names.end(), {"features.npy", "labels.npy", kManifest});
+  return names;
+}
+
+bool io::is_converted(const ArrayStore& store) { return store.find(std::string(kGraph) + "_indptr").has_value(); }
+
+io::Parts io::read_converted(const std::filesystem::path& folder, const ArrayStore& store, Role role,
+                             Reading& reading) {
+  reading.file().format = "converted folder";
+  Names names = read_manifest(folder);
+  const Matrix adjacency = read_matrix(store, {kGraph, std::string(kGraph) + '_'});
+  const IdList ids = node_ids(names, adjacency.rows(), reading.ids);
+  Parts parts;
+  if (role == Role::graph) {
+    parts.graph = graph_of(adjacency);
+    parts.graph->ids = ids;
+    if (ids.empty()) parts.graph->base = static_cast<int>(names.first_node);
+  }
+  const bool is_sparse = store.find("features_indptr").has_value();
+  if (wants(role, Role::features, reading.sources) && (is_sparse || store.find("features"))) {
+    parts.features = {
+        read_matrix(store, {"features", is_sparse ? std::optional<std::string>("features_") : std::nullopt}),
+        role == Role::graph ? IdList() : ids, std::move(names.features)};
+    const Matrix& matrix = parts.features->matrix;
+    const std::vector<std::string>& named = parts.features->names;
+    if (matrix.rows() != adjacency.rows() || (!named.empty() && std::ssize(named) != matrix.cols()))
+      refuse("its features are not those of its graph");
+  }
+  if (wants(role, Role::labels, reading.sources) && store.find("labels")) {
+    const Array<int32_t> labels = read_values<int32_t>(store.require("labels"));
+    if (std::ssize(labels.values) != adjacency.rows()) refuse("its labels are not those of its graph");
+    parts.labels = {.ids = ids, .names = std::move(names.classes)};
+    const std::vector<std::string>& named = parts.labels->names;
+    for (const int64_t label : labels.values) {
+      if (!named.empty() && label >= std::ssize(named)) refuse("its labels are not those of its graph");
+      parts.labels->classes.push_back(label < 0 ? kNoKey : reading.ids.add(label));
+    }
+  }
+  return parts;
+}
+
+}  // namespace smoothcut

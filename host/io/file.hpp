@@ -1,0 +1,37 @@
+// A file's bytes, and memory that views can share.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+namespace smoothcut::io {
+
+using Owner = std::shared_ptr<const void>;
+
+struct File {
+  std::filesystem::path path;
+  std::string_view bytes;
+  Owner owner;
+  bool on_disk = false;  ///< Whether `path` can be opened again for these same bytes.
+
+  /// In lower case, with its point, and without a final ".gz".
+  std::string extension() const;
+};
+
+/// Maps a regular file, reads a pipe, and inflates gzip.
+File load_file(const std::filesystem::path& path);
+
+/// For memory that is yet to be touched. On small pages, faults and address translation cost more than the reading.
+void prefer_huge_pages(void* memory, size_t bytes);
+
+template <class Container>
+void reserve_huge(Container& items, size_t count) {
+  items.reserve(count);
+  prefer_huge_pages(items.data(), count * sizeof(*items.data()));
+}
+
+/// Memory that is not initialised, so that whoever fills it is the first to touch it.
+std::shared_ptr<char> allocate_bytes(size_t count);
+
+}  // namespace smoothcut::io

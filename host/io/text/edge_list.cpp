@@ -1,0 +1,212 @@
+// One edge a row: two ids, and perhaps a weight.
+#include "host/io/text/columns.hpp"
+#include "host/io/text/readers.hpp"
+#include "host/io/words.hpp"
+
+namespace smoothcut::io {
+namespace {
+
+constexpr std::string_view kSources =
+    "source src from u start head origin fromnodeid fromnode fromid sourceid sourcenode srcid startid citing";
+constexpr std::string_view kTargets =
+    "target tgt dst dest destination to v end tail tonodeid tonode toid targetid targetnode dstid endid cited";
+constexpr std::string_view kWeights = "weight weights edgeweight w";
+// More columns than this, none of them known by name, are likelier a matrix than a list.
+constexpr size_t kMostUnknownColumns = 8;
+
+std::optional<size_t> column_named(const Cells& cells, std::string_view names) {
+  const auto found =
+      std::ranges::find_if(cells, [&](const std::string& cell) { return is_among(simple(cell), names); });
+  return found == cells.end() ? std::nullopt : std::optional<size_t>(found - cells.begin());
+}
+
+bool names_ends(const Table& table, const SampleRow& row) {
+  const std::optional<size_t> source = column_named(row.cells, kSources);
+  const std::optional<size_t> target = column_named(row.cells, kTargets);
+  // In a graph of letters or words, "u v" and "from to" can be edges.
+  return source && target && !(table.recurs(row, row.cells[*source]) && table.recurs(row, row.cells[*target])) &&
+         (row.cells[*source].size() > 1 || !table.recurs(row, row.cells[*source]));
+}
+
+std::string without_digits(std::string text) {
+  std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
+  return text;
+}
+
+// Such as id_1 and id_2, or geneA and geneB.
+bool are_twins(const std::string& first, const std::string& second) {
+  const std::string one = simple(first);
+  const std::string two = simple(second);
+  return one.size() > 2 && one.size() == two.size() && one.compare(0, one.size() - 1, two, 0, two.size() - 1) == 0 &&
+         is_among(std::string{one.back(), two.back()}, "12 01 ab ij xy");
+}
+
+std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, const Reading& reading) {
+  const Cells& cells = row.cells;
+  if (table.needed < 2) return false;
+  if (cells[0].empty() && table.needed > 2 && !table.is_void(0)) return true;  // The index of pandas.
+  for (size_t column = 2; column < table.needed; ++column) {
+    if (table.is_numeric(column) && !table.value(cells[column])) return true;
+  }
+  if (cells[0] == "0" && cells[1] == "1" && !table.is_numeric(0) && !table.is_numeric(1))  // pandas numbers columns.
+    return !table.recurs(row, "0") && !table.recurs(row, "1");
+  for (const std::string& id : {cells[0], cells[1]}) {
+    if (id.empty() || to_number(id) || table.recurs(row, id)) return false;
+  }
+  const auto is_a_node = [&](const std::string& id) {
+    return std::ranges::any_of(reading.node_texts, [&](std::string_view text) { return mentions(text, id); });
+  };
+  if (is_a_node(cells[0]) && is_a_node(cells[1])) return false;
+  if (table.is_numeric(0) && table.is_numeric(1)) return true;
+  const std::string pattern = without_digits(cells[0]);
+  const bool like_others = std::ranges::any_of(table.sample, [&](const SampleRow& other) {
+    return &other != &row && pattern != cells[0] && without_digits(other.cells[0]) == pattern;
+  });
+  if (like_others || cells[0].find_first_of("/@") != std::string::npos) return false;
+  if (are_twins(cells[0], cells[1]) || (is_id_name(cells[0]) && is_id_name(cells[1]))) return true;
+  return {};
+}
+
+struct EdgeColumns {
+  std::array<size_t, 2> ends{};
+  std::optional<size_t> weight;
+};
+
+// The ends of a table that does not name them: twins, or else the first two that are known to be nothing else.
+std::array<size_t, 2> unnamed_ends(const Table& table, std::vector<size_t> open) {
+  if (!table.header.empty()) {
+    for (const std::string_view other : {"unnamed0 index", "id edgeid time timestamp date year type"}) {
+      std::vector<size_t> kept = open;
+      std::erase_if(kept, [&](size_t column) {
+        return table.header[column].empty() || is_among(simple(table.header[column]), other);
+      });
+      if (kept.size() >= 2) open = kept;
+    }
+    for (size_t at = 0; at + 1 < open.size(); ++at) {
+      if (are_twins(table.header[open[at]], table.header[open[at + 1]])) return {open[at], open[at + 1]};
+    }
+  }
+  if (open.size() < 2) refuse("line {} has no two ids, so it is not a list of edges", table.line(table.sample.front()));
+  if (open.size() > kMostUnknownColumns) {
+    refuse("it has {} columns; if it is a list of edges, name their ends with --source-column and --target-column",
+           table.needed);
+  }
+  return {open[0], open[1]};
+}
+
+EdgeColumns choose_columns(const Table& table, const Sources& sources) {
+  const auto choose = [&](const Given& given, std::string_view names) {
+    return given.value.empty() ? column_named(table.header, names) : table.require(given);
+  };
+  if (sources.source_column.empty() != sources.target_column.empty())
+    refuse("--source-column and --target-column go together");
+  EdgeColumns columns{.weight = choose({sources.weight_column, "--weight-column"}, kWeights)};
+  const std::optional<size_t> source = choose({sources.source_column, "--source-column"}, kSources);
+  const std::optional<size_t> target = choose({sources.target_column, "--target-column"}, kTargets);
+  std::vector<size_t> open;
+  for (size_t column = 0; column < table.width; ++column) {
+    if (column != columns.weight && !table.is_void(column)) open.push_back(column);
+  }
+  columns.ends = source && target ? std::array{*source, *target} : unnamed_ends(table, open);
+  const auto [from, to] = columns.ends;
+  if (from == to || from == columns.weight || to == columns.weight)
+    refuse("{} is given two roles", table.title(to == columns.weight ? to : from));
+  if (!table.header.empty() || !sources.weight_column.empty()) return columns;
+
+  for (const size_t column : open) {
+    if (column == from || column == to) continue;
+    for (const SampleRow& row : table.sample) {
+      const std::string& cell = row.cells[column];
+      if (cell.starts_with("{'")) {
+        refuse(
+            "line {} has NetworkX's edge data; save weights with write_weighted_edgelist, or say --weight-column none",
+            table.line(row));
+      }
+      if (to_number(cell, table.decimal) || looks_numeric(cell)) {
+        refuse(
+            "line {0} has {1} in column {2}, which may be a weight or not; say which with --weight-column {2} or "
+            "--weight-column none",
+            table.line(row), shown(cell), column + 1);
+      }
+    }
+  }
+  return columns;
+}
+
+void check_rows(const Table& table, const EdgeColumns& chosen, const Columns& columns) {
+  if (const auto empty = std::ranges::find(columns.keys, kNoKey); empty != columns.keys.end()) {
+    const int64_t at = empty - columns.keys.begin();
+    refuse("line {} has no id in {}", line_of_row(table, at / 2), table.title(chosen.ends[at % 2]));
+  }
+  const auto bad = std::ranges::find_if(columns.numbers, [](float weight) { return weight < 0; });
+  if (bad != columns.numbers.end()) {
+    refuse("line {} has the negative weight {}; --weight-column none ignores weights",
+           line_of_row(table, bad - columns.numbers.begin()), *bad);
+  }
+}
+
+// Where all other ids are numbers, NaN or a dash stands for an id that is missing, and would become a hub.
+void refuse_placeholders(const Table& table, const GraphPart& graph, const IdTable& ids) {
+  std::optional<Key> found;
+  bool has_numbers = false;
+  for (const Key key : graph.ids.keys()) {
+    const std::string id = key >= 0 ? "" : ids.text(key);
+    if (key >= 0 || to_number(id)) {
+      has_numbers = true;
+    } else if (is_missing(id) || is_spreadsheet_error(id) || is_among(id, "- ? None")) {
+      found = found.value_or(key);
+    } else {
+      return;
+    }
+  }
+  if (!found || !has_numbers) return;
+  refuse("line {} has {} in place of a node's number",
+         line_of_row(table, (std::ranges::find(graph.ends, *found) - graph.ends.begin()) / 2), shown(ids.text(*found)));
+}
+
+}  // namespace
+
+GraphPart read_edge_list(const File& file, Reading& reading) {
+  const Sources& sources = reading.sources;
+  if (file.extension() == ".content") refuse("it holds features; give it as --features, and the .cites file as GRAPH");
+  Table table = find_dialect(as_text(file.bytes), sources, false);
+  const bool is_linqs = file.extension() == ".cites" && sources.graph_header.empty() && table.width == 2 &&
+                        !names_ends(table, table.sample.front());
+  find_header(table,
+              {{is_linqs ? "none" : sources.graph_header, "--graph-header"},
+               names_ends,
+               [&](const Table& open, const SampleRow& row) { return is_edge_header(open, row, reading); }},
+              reading);
+  const EdgeColumns chosen = choose_columns(table, sources);
+  reading.read_edge_columns = true;
+
+  std::vector<size_t> weight;
+  if (chosen.weight) weight.push_back(*chosen.weight);
+  Columns columns = read_columns(table, chosen.ends, weight, reading.ids, "; --weight-column none ignores weights");
+  check_rows(table, chosen, columns);
+  const int64_t missing = fill_with_medians(columns.numbers, weight.size());
+  reading.count("missing_weights", missing,
+                fmt::format("{}: {} edges have no weight, and take the median", file.path.string(), missing));
+
+  reading.file().format = "edge list, " + table.layout;
+  Cells ignored;
+  for (size_t column = 0; column < table.width; ++column) {
+    const std::string role = column == chosen.ends[0]   ? "source"
+                             : column == chosen.ends[1] ? "target"
+                             : column == chosen.weight  ? "weight"
+                                                        : "ignored";
+    if (role == "ignored" && table.is_void(column)) continue;
+    if (role == "ignored") ignored.push_back(table.name(column));
+    reading.file().parts.push_back({table.name(column), role});
+  }
+  reading.count("ignored_columns", std::ssize(ignored),
+                fmt::format("{}: left out {}{}", file.path.string(), listed(ignored),
+                            chosen.weight || !sources.weight_column.empty() ? "" : "; --weight-column names a weight"));
+
+  GraphPart graph{.ends = std::move(columns.keys), .weights = std::move(columns.numbers)};
+  graph.ids = distinct_ids(graph.ends, reading.ids);
+  refuse_placeholders(table, graph, reading.ids);
+  return graph;
+}
+
+}  // namespace smoothcut::io
