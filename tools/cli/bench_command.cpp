@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/input_options.hpp"
 #include "tools/cli/output_folder.hpp"
 #include "tools/cli/progress_bar.hpp"
 
@@ -13,7 +14,8 @@ using Json = nlohmann::ordered_json;
 constexpr const char* kFile = "bench.json";
 
 struct Arguments {
-  std::string graph;
+  Sources sources;
+  std::string features;
   std::string out;
   bool json = false;
   DeviceOptions device;
@@ -78,7 +80,16 @@ void print_table(const Json& json) {
              text("repeats"));
 }
 
+void settle_features(Arguments& arguments) {
+  if (!arguments.sources.graph.empty()) {
+    arguments.sources.features = arguments.features;
+  } else if (!arguments.features.empty() && !CLI::detail::lexical_cast(arguments.features, arguments.shape.features)) {
+    throw InputError(fmt::format("--features is {}; without GRAPH it must be a number", arguments.features));
+  }
+}
+
 void run(Arguments arguments) {
+  settle_features(arguments);
   if (!arguments.out.empty()) check_writable(arguments.out, {kFile});
   if (arguments.device.name == "auto") {  // What is being measured is the best device, however small the graph.
     const std::vector<DeviceInfo> devices = list_devices();
@@ -88,15 +99,18 @@ void run(Arguments arguments) {
   }
   Device device(arguments.device);
   arguments.shape.clusters = arguments.work.clusters;
-  const Dataset data = arguments.graph.empty() ? generate(arguments.shape) : read_dataset(arguments.graph);
+  const Dataset generated = arguments.sources.graph.empty() ? generate(arguments.shape) : Dataset{};
+  const Input input = arguments.sources.graph.empty()
+                          ? Input{generated.adjacency.view(), generated.feature_view()}
+                          : read_input(on_threads(arguments.sources, arguments.device.threads));
+  print_notes(input.notes);
   Throughput result;
   {
     ProgressBar bar;
-    result = measure_throughput(device, data.adjacency.view(), data.feature_view(), arguments.work,
-                                [&](const Progress& progress) {
-                                  bar.show(progress);
-                                  return true;
-                                });
+    result = measure_throughput(device, input.adjacency, input.features, arguments.work, [&](const Progress& progress) {
+      bar.show(progress);
+      return true;
+    });
   }
   const Json json = report(device.info(), result, arguments.work);
   if (!arguments.out.empty())
@@ -113,9 +127,10 @@ void run(Arguments arguments) {
 void add_bench(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("bench", "Measure each stage's throughput");
-  CLI::Option* graph =
-      command.add_option("GRAPH", arguments->graph, "A gnn-benchmark .npz file; by default a generated graph")
-          ->type_name("FILE");
+  CLI::Option* graph = add_input_options(command, arguments->sources);
+  graph->description(graph->get_description() + "; by default a generated graph");
+  // One name serves twice: with GRAPH it names a file, and without it a count.
+  command.remove_option(command.get_option("--features"));
   command.add_option("-k,--clusters", arguments->work.clusters, "The number of clusters")
       ->type_name("N")
       ->capture_default_str();
@@ -128,7 +143,13 @@ void add_bench(CLI::App& app) {
   add_device_options(command, arguments->device);
   for (CLI::Option* option : add_shape_options(command, arguments->shape))
     option->group("The generated graph")->excludes(graph);
-  command.footer("Example:\n  smoothcut bench --nodes 1000000 --features 100 --out out");
+  command.remove_option(command.get_option("--features"));
+  command
+      .add_option("--features", arguments->features, "With GRAPH, the features' file; without, how many to generate")
+      ->type_name("FILE|N");
+  command.footer(
+      "Examples:\n  smoothcut bench --nodes 1000000 --features 100 --out out\n  smoothcut bench edges.csv --features "
+      "nodes.csv");
   command.callback([arguments] { run(*arguments); });
 }
 

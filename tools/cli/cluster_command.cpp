@@ -108,10 +108,6 @@ Options options_from(const Arguments& arguments) {
   return options;
 }
 
-void print_notes(std::span<const std::string> notes) {
-  for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
-}
-
 void run(const Arguments& arguments) {
   const auto elapsed = [started = Clock::now()] {
     return std::chrono::duration<double>(Clock::now() - started).count();
@@ -119,7 +115,7 @@ void run(const Arguments& arguments) {
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   outcome.files = result_file_names(arguments.extras);
   check_results_writable(arguments.out, outcome.files);
-  const Input input = read_input(arguments.sources);
+  const Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
   validate(input.adjacency, input.features, outcome.options);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;

@@ -8,11 +8,15 @@
 namespace smoothcut::cli {
 
 void add_cluster(CLI::App& app);
+void add_info(CLI::App& app);
+void add_score(CLI::App& app);
+void add_convert(CLI::App& app);
 void add_generate(CLI::App& app);
 void add_devices(CLI::App& app);
 void add_download(CLI::App& app);
 void add_bench(CLI::App& app);
 
+void add_threads_option(CLI::App& command, int& threads);
 /// --device, --threads and --memory-limit.
 void add_device_options(CLI::App& command, DeviceOptions& options);
 /// The options that shape a generated graph, apart from its cluster count and seed.

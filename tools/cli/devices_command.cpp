@@ -27,12 +27,16 @@ int64_t parse_bytes(const std::string& text) {
 
 }  // namespace
 
+void add_threads_option(CLI::App& command, int& threads) {
+  command.add_option("--threads", threads, "CPU threads; by default all cores")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1024).description(""));
+}
+
 void add_device_options(CLI::App& command, DeviceOptions& options) {
   options.name = "auto";
   command.add_option("--device", options.name, "auto, cpu, cuda or cuda:N")->type_name("NAME")->capture_default_str();
-  command.add_option("--threads", options.threads, "CPU threads; by default all cores")
-      ->type_name("N")
-      ->check(CLI::Range(1, 1024).description(""));
+  add_threads_option(command, options.threads);
   command
       .add_option_function<std::string>(
           "--memory-limit", [&options](const std::string& text) { options.memory_limit = parse_bytes(text); },

@@ -1,9 +1,62 @@
 #include "tools/cli/input_options.hpp"
 
+#include <fmt/format.h>
+
 namespace smoothcut::cli {
 
 CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
-  return command.add_option("GRAPH", sources.graph, "A gnn-benchmark .npz file")->type_name("FILE");
+  const auto add_file = [&](const char* name, std::filesystem::path& path, const char* help) {
+    // As text: CLI11 would read a path only up to its first space. An empty one is often a variable that is not set.
+    const auto set = [name, &path](const std::string& text) {
+      if (text.empty()) throw CLI::ValidationError(name, "the file's name is empty");
+      path = text;
+    };
+    return command.add_option_function<std::string>(name, set, help)->type_name("FILE");
+  };
+  CLI::Option* graph =
+      add_file("GRAPH", sources.graph, "An edge list, a matrix, or a file or folder that also holds the features");
+  add_file("--features", sources.features, "A table, triplets, JSON lists or a matrix");
+  add_file("--labels", sources.labels, "Known classes, only to score the result");
+
+  constexpr const char* kGroup = "When the files leave it open (a column is a name, or a position from 1)";
+  const auto add = [&](const char* name, auto& field, const char* type, const char* help) {
+    return command.add_option(name, field, help)->type_name(type)->group(kGroup);
+  };
+  const auto add_choice = [&](const char* name, std::string& field, const char* choices, const char* help) {
+    add(name, field, choices, help)->check(CLI::IsMember(CLI::detail::split(choices, '|')).description(""));
+  };
+  add("--index-base", sources.index_base, "0|1", "The number of the first row, where ids are row numbers");
+  add("--source-column", sources.source_column, "COLUMN", "One end of each edge");
+  add("--target-column", sources.target_column, "COLUMN", "The other end");
+  add("--weight-column", sources.weight_column, "COLUMN|none", "The edges' weights");
+  add("--id-column", sources.id_column, "COLUMN|none", "The ids in the features' table");
+  add("--label-column", sources.label_column, "COLUMN|none", "The labels, in their own table or the features'");
+  add("--label-id-column", sources.label_id_column, "COLUMN|none", "The ids in the labels' table");
+  add("--categorical", sources.categorical, "COLUMN,",
+      "Features that are categories, although numbers or nearly unique")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add("--ignore", sources.ignore, "COLUMN,", "Columns that are not features")->delimiter(',')->allow_extra_args(false);
+  add_choice("--feature-format", sources.feature_format, "table|triplets",
+             "A value for each feature, or a list of them");
+  add("--graph-header", sources.graph_header, "LINE|none", "The line that names the edges' columns");
+  add("--features-header", sources.features_header, "LINE|none", "The same for the features");
+  add("--labels-header", sources.labels_header, "LINE|none", "The same for the labels");
+  add_choice("--separator", sources.separator, "comma|semicolon|tab|pipe|space", "Between cells, in all tables");
+  add_choice("--decimal", sources.decimal, "point|comma", "The decimal mark, in all tables");
+  add("--comments", sources.comments, "yes|no", "Whether lines that start with # or % are comments");
+  add("--graph-array", sources.graph_array, "NAME", "The graph in an .npz or .mat file");
+  add("--features-array", sources.features_array, "NAME|none", "The features there");
+  add("--labels-array", sources.labels_array, "NAME|none", "The labels there");
+  command.add_flag("--transpose-features", sources.transpose_features, "The feature matrix has a column for each node")
+      ->group(kGroup);
+  command.add_flag("--allow-unmatched", sources.allow_unmatched, "Join the files although their ids look mismatched")
+      ->group(kGroup);
+  return graph;
+}
+
+void print_notes(std::span<const std::string> notes) {
+  for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
 }
 
 }  // namespace smoothcut::cli

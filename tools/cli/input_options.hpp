@@ -10,4 +10,12 @@ namespace smoothcut::cli {
 /// Returns the positional option, GRAPH.
 CLI::Option* add_input_options(CLI::App& command, Sources& sources);
 
+inline Sources on_threads(Sources sources, int threads) {
+  sources.threads = threads;
+  return sources;
+}
+
+/// To standard error.
+void print_notes(std::span<const std::string> notes);
+
 }  // namespace smoothcut::cli

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <ostream>
 #include <string>
 #include <vector>
 
+#include "smoothcut/io.hpp"
 #include "tools/cli/interrupt.hpp"
 
 namespace smoothcut::cli {
@@ -27,11 +26,6 @@ class Staging {
   DeferInterrupt defer_;
   std::vector<std::filesystem::path> made_;
   std::filesystem::path path_;
-};
-
-struct OutputFile {
-  std::string name;
-  std::function<void(std::ostream&)> write;
 };
 
 /// Throws InputError unless files of these names can be written there. It leaves nothing behind.

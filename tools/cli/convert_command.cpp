@@ -1,0 +1,52 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/input_options.hpp"
+#include "tools/cli/output_folder.hpp"
+
+namespace smoothcut::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// labels.npy and features.npy are common names. They are replaced only in a folder that this command made.
+void refuse_others_files(const fs::path& folder, const std::vector<std::string>& names) {
+  if (fs::exists(folder / names.front()) || fs::exists(folder / names.back())) return;
+  for (const std::string& name : names) {
+    if (fs::exists(fs::symlink_status(folder / name)))
+      throw InputError(fmt::format("{} would be replaced; name another folder", (folder / name).string()));
+  }
+}
+
+void run(const Sources& sources, const std::string& out) {
+  std::vector<std::string> names = converted_file_names();
+  check_writable(out, names);
+  refuse_others_files(out, names);
+  const Input input = read_input(sources);
+  print_notes(input.notes);
+  const std::vector<OutputFile> files = converted_files(input);
+  for (const OutputFile& file : files) std::erase(names, file.name);
+  replace_files(out, files, names);
+  fmt::print("{}: {} nodes, {} stored edges, {} features{}\n", out, input.adjacency.rows,
+             input.adjacency.indices.size(), std::visit([](const auto& matrix) { return matrix.cols; }, input.features),
+             input.labels.empty() ? "" : ", labels");
+}
+
+}  // namespace
+
+void add_convert(CLI::App& app) {
+  const auto sources = std::make_shared<Sources>();
+  const auto out = std::make_shared<std::string>();
+  CLI::App& command = *app.add_subcommand("convert", "Save a graph as arrays that later runs load at once");
+  add_input_options(command, *sources)->required();
+  command.add_option("--out", *out, "The folder to write")->required()->type_name("DIR");
+  add_threads_option(command, sources->threads);
+  command.footer(
+      "Example:\n  smoothcut convert edges.csv.gz --features nodes.csv --out graph\n  smoothcut cluster graph --out "
+      "out");
+  command.callback([sources, out] { run(*sources, *out); });
+}
+
+}  // namespace smoothcut::cli
