@@ -27,3 +27,4 @@ add_executable(dump_pass dump_pass.cpp)
 target_link_libraries(dump_pass PRIVATE smoothcut::io smoothcut_cpu fmt::fmt OpenMP::OpenMP_CXX PkgConfig::libzip)
 
 add_subdirectory(emulator)
+add_subdirectory(io)
