@@ -107,3 +107,13 @@ def test_refusals(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "needs the program curl" in smoothcut("download", "cora").stderr
     assert not mirror.asked
+
+
+@pytest.mark.parametrize(("name", "sample", "classes"), [("cora", "cora", 7), ("blogcatalog", "BlogCatalog", 6)])
+def test_the_authors_own_files_are_accepted(shared, mirror, tmp_path, name, sample, classes):
+    if not (path := shared / f"formats/mat/{sample}.mat").exists():
+        pytest.skip(f"there is no {path}")
+    mirror.files[f"/{name}.mat"] = path.read_bytes()
+    fetched = smoothcut("download", name).stdout.strip()
+    summary = cluster(fetched, tmp_path / "out", "-k", classes, "--method", "spectral-graph")
+    assert summary["labelled_nodes"] == summary["nodes"]
