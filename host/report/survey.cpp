@@ -106,7 +106,8 @@ Links links_between(const Groups& groups, const SparseView& adjacency) {
     const int64_t entry = first + random.below((index + 1) * stored / taken - first, index);
     while (adjacency.offsets[row + 1] <= entry) ++row;
     const auto [low, high] = std::minmax(row, adjacency.indices[entry]);
-    if (low != high && adjacency.values[entry] != 0) pairs.push_back(static_cast<uint64_t>(low) << 32U | high);
+    if (low != high && (adjacency.values.empty() || adjacency.values[entry] != 0))
+      pairs.push_back(static_cast<uint64_t>(low) << 32U | high);
   }
   std::ranges::sort(pairs);
   pairs.erase(std::ranges::unique(pairs).begin(), pairs.end());
