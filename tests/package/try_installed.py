@@ -50,9 +50,18 @@ def check_clusters():
     assert np.array_equal(written, model.labels_)
 
 
+def check_loads_a_module():
+    # MATLAB's format 4: doubles, the shape, no imaginary part, the name, and the values.
+    matrix = np.array([0, 4, 4, 0, 2], "<i4").tobytes() + b"W\0" + np.kron(np.eye(2), np.ones((2, 2))).tobytes()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "graph.mat").write_bytes(matrix)
+        subprocess.run([COMMAND, "info", "graph.mat"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
 if __name__ == "__main__":
     assert Path(smoothcut.__file__).is_relative_to(sys.prefix)
     if "--self-contained" in sys.argv:
         check_self_contained()
     check_clusters()
+    check_loads_a_module()
     print(f"Smoothcut {smoothcut.__version__} gives the same clusters from Python and from the command line.")

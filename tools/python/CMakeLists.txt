@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(smoothcut_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN smoothcut ${sources})
 set_target_properties(smoothcut_python PROPERTIES OUTPUT_NAME _core)
-target_link_libraries(smoothcut_python PRIVATE smoothcut::io smoothcut::report smoothcut_flags OpenMP::OpenMP_CXX)
+target_link_libraries(smoothcut_python PRIVATE smoothcut::io smoothcut::report smoothcut_flags fmt::fmt OpenMP::OpenMP_CXX)
 
 # scikit-learn sets the thread count of every OpenBLAS that it can see, even while that is multiplying for another
 # thread, and PyTorch may put another BLAS in its place. Neither can reach a hidden copy.

@@ -20,5 +20,6 @@ void bind_arrays(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_stages(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 }  // namespace smoothcut::python

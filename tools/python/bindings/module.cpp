@@ -25,4 +25,5 @@ NB_MODULE(_core, extension) {  // NOLINT(readability-identifier-naming)
   bind_options(extension);
   bind_fit(extension);
   bind_stages(extension);
+  bind_tables(extension);
 }

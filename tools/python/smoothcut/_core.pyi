@@ -47,6 +47,27 @@ class Outcome:
     start_seconds: float
     def __init__(self, preset: str, options: Options, device: DeviceOptions, /) -> None: ...
 
+class Column:
+    def __init__(self, name: str, cells: NDArray[Any], texts: Sequence[str] | None) -> None: ...
+
+class Text:
+    @staticmethod
+    def csv(columns: Sequence[Column], rows: int, /) -> Text: ...
+    @staticmethod
+    def empty_graph(nodes: int, /) -> Text: ...
+
+class Sources:
+    source_column: str
+    target_column: str
+    weight_column: str
+    id_column: str
+    label_column: str
+    categorical: list[str]
+    ignore: list[str]
+    feature_format: str
+    index_base: int | None
+    allow_unmatched: bool
+
 class GeneratorOptions:
     nodes: int
     edges: int | None
@@ -69,6 +90,8 @@ def fit(
     outcome: Outcome,
     show: Show | None,
 ) -> dict[str, Any]: ...
+def read_tables(sources: Sources, graph: Text, features: Text | None) -> dict[str, Any]: ...
+def names_a_role(name: str, /) -> bool: ...
 def report_page(data: str, /) -> str: ...
 def propagate(
     device: Device,

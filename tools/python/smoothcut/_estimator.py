@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._device import Device, device_name
-from ._inputs import Inputs, Roles, gather
-from ._labels import encode_labels
+from ._gather import gather
+from ._inputs import Inputs, Roles
 from ._options import RandomState, describe_settings, make_options
 from ._progress import progress_bar
 
@@ -81,33 +81,32 @@ class Estimator:
         *,
         adjacency: Any = None,
         edge_weight: Any = None,
-        edge_columns: tuple[Hashable, Hashable] | None = None,
         node_ids: Any = None,
         features: Sequence[Hashable] | None = None,
+        **table_options: Any,
     ) -> Self:
         """Clusters the nodes. No input is changed.
 
         X: the features as an array, a sparse matrix or a table; a PyTorch Geometric, NetworkX or igraph graph, which
             brings its edges; or None for a graph without features.
-        y: known classes. They only score the finished result, in `summary_["metrics"]` and the report.
+        y: known classes, for the rows of X or as a dict by id. They only score the finished result.
         adjacency: a square matrix, an edge_index, a table of edges or a graph.
         edge_weight: an array, or the name of a column or an attribute; False for none. By default, weight.
-        edge_columns: the two columns of an edge table that hold the ends.
-        node_ids: the id of each row of X, or the name of the column that holds them.
+        node_ids: the id of each row of X, or the name of the column that holds them; False for none.
         features: the columns or node attributes to use.
+        table_options: source_column, target_column, label_column, categorical, ignore, feature_format, index_base and
+            allow_unmatched, as on the command line.
         """
         started = time.perf_counter()
         options = make_options(self._method, self.get_params())
-        inputs = gather(X, adjacency, Roles(edge_weight, edge_columns, node_ids, features))
-        labels, classes = (None, []) if y is None else encode_labels(y, "y")
-        if labels is not None:
-            labels = inputs.place_labels(labels)
+        inputs = gather(X, adjacency, Roles(edge_weight, node_ids, features, table_options))
+        labels, classes = inputs.scored_by(y)
         names = _core.Names([] if inputs.node_ids is None else list(map(str, inputs.node_ids)), inputs.names, classes)
         loaded = time.perf_counter()
 
         device = self._start(inputs, options)
         outcome = _core.Outcome(str(getattr(self, "preset", None) or ""), options, device._options)
-        outcome.input_counts, outcome.input_notes = list(inputs.counts.items()), inputs.notes
+        outcome.input_counts, outcome.input_notes = inputs.counts, inputs.notes
         outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
         with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
             arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
@@ -117,7 +116,7 @@ class Estimator:
         if self.verbose:
             print(found["description"], end="", file=sys.stderr)
         for note in self.summary_["notes"]:
-            warnings.warn(note, SmoothcutWarning, stacklevel=2)
+            warnings.warn(note.replace("give -k", "give n_clusters"), SmoothcutWarning, stacklevel=2)
         return self
 
     def fit_predict(self, X: Any = None, y: Any = None, **inputs: Any) -> NDArray[np.int32]:

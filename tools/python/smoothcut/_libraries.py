@@ -43,8 +43,15 @@ class NumPy:
         """Copies only if the type or the layout is another."""
         return self.xp.ascontiguousarray(array, dtype=dtype)
 
-    def empty(self, shape: tuple[int, int]) -> Array:
-        return self.xp.empty(shape, dtype="float32")
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return self.xp.empty(shape, dtype=dtype)
+
+    def extended(self, array: Array, rows: int, filler: Array) -> Array:
+        """With `filler` in each further row, up to `rows`."""
+        with self.scope():
+            longer = self.empty((rows, *array.shape[1:]), array.dtype)
+            longer[: len(array)], longer[len(array) :] = array, filler
+            return longer
 
     def sort_by_row(self, entries: Array, rows: int) -> tuple[Array, Array]:
         """The offsets of the rows, and the order that sorts the entries."""
@@ -107,8 +114,8 @@ class Torch(_OnDevice):
     def cast(self, array: Array, dtype: str) -> Array:
         return array.to(getattr(self.xp, dtype)).contiguous()
 
-    def empty(self, shape: tuple[int, int]) -> Array:
-        return self.xp.empty(shape, dtype=self.xp.float32, device=self.device)
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        return self.xp.empty(shape, dtype=dtype, device=self.device)
 
     def arange(self, count: int) -> Array:
         return self.xp.arange(count, device=self.device)

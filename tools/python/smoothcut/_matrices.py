@@ -27,6 +27,9 @@ class Dense:
     def library(self) -> NumPy:
         return library_of(self.values)
 
+    def with_empty_rows(self, rows: int) -> "Dense":
+        return Dense(self.library.extended(self.values, rows, 0))
+
     def export(self, stream: int = 0) -> _core.Dense:
         return _core.Dense(self.library.export(self.values, stream))
 
@@ -49,6 +52,10 @@ class Sparse:
     @property
     def library(self) -> NumPy:
         return library_of(self.offsets)
+
+    def with_empty_rows(self, rows: int) -> "Sparse":
+        offsets = self.library.extended(self.offsets, rows + 1, self.offsets[-1])
+        return Sparse(self.cols, offsets, self.indices, self.values)
 
     def export(self, stream: int = 0) -> _core.Sparse:
         export = self.library.export
@@ -125,7 +132,7 @@ def from_edges(sources: Array, targets: Array, weights: object, nodes: int | Non
                 raise ValueError(f"an edge names node {low if low < 0 else high}, outside the rows 0 to {limit - 1}")
             nodes = high + 1 if nodes is None else nodes
         offsets, order = library.sort_by_row(sources, nodes or 0)
-        values = library.cast(order >= 0, "float32")
+        values = None
         if weights is not None:
             values = library.adopt(weights)
             if tuple(values.shape) not in ((len(sources),), (len(sources), 1)):

@@ -1,14 +1,15 @@
 """An estimator's parameters as the engine's options. The engine holds the defaults and the ranges."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._device import whole_number
 
-RandomState = int | np.random.RandomState | np.random.Generator | None
+# In quotes, since NumPy loads its generators only when they are named.
+RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
 # The first of a pair makes the second idle, so giving both is a mistake.
 _EXCLUSIVE = (
@@ -22,10 +23,11 @@ _EXCLUSIVE = (
 
 def seed_of(random_state: RandomState) -> int:
     """As in scikit-learn, None draws from NumPy's global generator."""
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        return int((random_state or np.random).randint(2**31))
+    source: Any = np.random if random_state is None else random_state
+    if hasattr(source, "integers"):
+        return int(source.integers(2**31))
+    if hasattr(source, "randint"):
+        return int(source.randint(0, 2**31))
     return whole_number("random_state", random_state, 2**63 - 1)
 
 

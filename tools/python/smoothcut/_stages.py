@@ -62,7 +62,7 @@ def propagate(
     graph = as_adjacency(adjacency, edge_weight, features.shape[0])
     library = features.library
     with library.scope():
-        out = library.empty(features.shape)
+        out = library.empty(features.shape, library.xp.float32)
     with _started(device, graph, features)._serving(graph, features) as engine, progress_bar(verbose) as show:
         stream = engine.stream
         arrays = graph.export(stream), features.export(stream), library.export(out, stream)

@@ -16,6 +16,7 @@ class Smoothcut(Estimator, method="auto"):
     min_clusters: int | None = None
     max_clusters: int | None = None
     epochs: int | None = None
+    sample: int | None = None
     refine: bool | None = None
 
 
