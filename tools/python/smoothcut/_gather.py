@@ -22,6 +22,8 @@ def _given_ids(roles: Roles, rows: int) -> Any:
     ids = id_array(roles.node_ids)
     if len(ids) != rows:
         raise ValueError(f"node_ids has {len(ids)} ids, for {rows} rows")
+    if len(set(ids.tolist())) < rows:
+        raise ValueError("node_ids gives two rows the same id")
     return ids
 
 
@@ -105,17 +107,18 @@ def _by_row(X: Any, adjacency: Any, roles: Roles) -> Inputs:
 
 
 def gather(X: Any, adjacency: Any, roles: Roles) -> Inputs:
-    _tables.check_options(roles.table_options)
+    graph = as_graph(X)
+    _tables.check_options(roles.table_options, graph is not None or is_table(X))
     if isinstance(roles.features, str):
         roles = roles._replace(features=[roles.features])
-    if (graph := as_graph(X)) is not None:
+    if graph is not None:
         if adjacency is not None or roles.node_ids is not None:
             raise ValueError("a graph brings its own adjacency and node_ids; for other features, pass it as adjacency")
         return _from_graph(graph, roles)
     if _geometric.is_data(X):
         X, adjacency = X.x, X if adjacency is None else adjacency
     if adjacency is None:
-        raise ValueError("there are no edges; pass adjacency, or a graph as X")
+        raise ValueError("there are no edges; pass them as adjacency=..., or a graph object as X")
     if not is_table(X) and (roles.features is not None or (is_name(roles.node_ids) and roles.node_ids is not False)):
         raise ValueError("features, and a name as node_ids, need X to be a table")
 

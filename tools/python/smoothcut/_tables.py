@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._columns import Column, as_text, of_series, text_of
+from ._device import whole_number
 from ._inputs import Inputs, Roles, id_array
 from ._matrices import Dense, Sparse
 
@@ -96,6 +97,8 @@ def _sources(edges: Table | int, features: Table | None, options: dict[str, Any]
             setattr(sources, name, _column_name(value))
         elif name in _LIST_OPTIONS:
             setattr(sources, name, list(map(str, [value] if is_name(value) else value)))
+        elif name == "index_base":
+            sources.index_base = None if value is None else whole_number(name, value, 1)
         else:
             setattr(sources, name, value)
     if isinstance(edges, Table):
@@ -106,11 +109,13 @@ def _sources(edges: Table | int, features: Table | None, options: dict[str, Any]
     return sources
 
 
-def check_options(options: dict[str, Any]) -> None:
+def check_options(options: dict[str, Any], has_columns: bool) -> None:
     known = (*_COLUMN_OPTIONS, *_LIST_OPTIONS, *_OTHER_OPTIONS)
     if unknown := [name for name in options if name not in known]:
         listed = ", ".join(("adjacency", "edge_weight", "node_ids", "features", *known))
         raise TypeError(f"fit has no argument {unknown[0]}; it has {listed}")
+    if not has_columns and (idle := options.keys() & {"label_column", "feature_format", *_LIST_OPTIONS}):
+        raise ValueError(f"{min(idle)} needs X to be a table or a graph")
 
 
 def _in_pythons_words(message: str) -> str:
