@@ -28,6 +28,9 @@ def read(folder, *options, **texts):
         ("n1,n2\nn3,n4\n", "", {("n1", "n2"): 1, ("n3", "n4"): 1}),
         ("gene1,gene2\nTP53,MDM2\n", "", {("TP53", "MDM2"): 1}),
         ("0,1\nann,bob\n", "", {("ann", "bob"): 1}),
+        ("u v\nv w\n", "", {("u", "v"): 1, ("v", "w"): 1}),
+        ("from_user,to_user\nann,bob\n", "", {("ann", "bob"): 1}),
+        ("time,from,to\n5,ann,bob\n", "", {("ann", "bob"): 1}),
         ("who,whom\n1,2\n", "", {("1", "2"): 1}),
         ("who,whom\nann,bob\n", "--graph-header 1", {("ann", "bob"): 1}),
         ("1\t2\n2 3\n3  \t4\n", "", {("1", "2"): 1, ("2", "3"): 1, ("3", "4"): 1}),
@@ -53,6 +56,8 @@ def test_edges(tmp_path, text, options, edges):
         ("source,target\n", ["a header and no rows"]),
         ("1 2 5\n2 3 6\n", ["line 1", "--weight-column 3"]),
         ("# some edge list\n1 2 5\n", ["line 2", "--weight-column 3"]),
+        ("from,to\n1,2\nfrom,to\n2,3\n", ["line 3", "repeated header"]),
+        ("who,whom,start,end\n1,2,1990,1995\n", ["--source-column"]),
         ("0 1 {'weight': 2}\n", ["NetworkX"]),
         ("who,whom\nann,bob\n", ["line 1", "--graph-header"]),
         ("from to\na b\n#c a\n", ["line 3", "--comments"]),
@@ -122,6 +127,7 @@ def test_each_column_has_its_role(tmp_path):
         (PATH, "id,v\n0,7\n1,8\n0,7\n2,9\n", "", "0 1 2", [[7], [8], [9]]),
         (PATH, "p,q\n5,7\n#N/A,8\n7,9\n", "", "0 1 2", [[5, 7], [5, 8], [7, 9]]),
         (PATH, "index\n0.5\n1.5\n2.5\n", "", "0 1 2", [[0.5], [1.5], [2.5]]),
+        ("who,whom\nann,bob\n", "who,v\nbob,1\nann,2\n", "", "bob ann", [[1], [2]]),
         (PATH, "x,y\n5,7\n6,8\n7,9\n", "", "0 1 2", [[5, 7], [6, 8], [7, 9]]),
         (TRIANGLE, '"p" "q"\n"bob" 1 2\n"cy" 3 4\n"ann" 5 6\n', "", "bob cy ann", [[1, 2], [3, 4], [5, 6]]),
         (TRIANGLE, "ann 1 0 x\nbob 0 1 y\ncy 1 1 x\n", "", "ann bob cy", [[1, 0], [0, 1], [1, 1]]),
@@ -177,6 +183,7 @@ def test_features_refused(tmp_path, edges, table, causes):
         (PATH, "a\n\na\n", ["a", None, "a"]),
         (PATH, "\na\na\n\n", [None, "a", "a"]),
         (PATH, "a\n\na\nb\n\n", ["a", "a", "b"]),
+        (PATH, "x\ny\ny\n", ["x", "y", "y"]),
         ("0 2\n", "a\nb\na\n", ["a", "a"]),
         (TRIANGLE, "cy x\nann y\nzed y\n", ["y", None, "x"]),
         (TRIANGLE, "party,person\nleft,bob\nright,cy\n", [None, "left", "right"]),
@@ -189,6 +196,13 @@ def test_labels(tmp_path, edges, text, labels):
 def test_the_labels_column_is_no_feature(tmp_path):
     table = "id,v,party\nann,1,0\nbob,2,1\ncy,3,1\n"
     assert read(tmp_path, edges_csv=TRIANGLE, features_csv=table, labels_csv="id,party\nann,0\n").names == ["v"]
+
+
+def test_captions_are_not_classes(tmp_path):
+    loaded = read(
+        tmp_path, edges_txt=PATH, features_csv="Id,Label,v\n" + "".join(f"{i},Node {i},0.5\n" for i in range(12))
+    )
+    assert (loaded.names, loaded.labels) == (["v"], [])
 
 
 def test_a_matrix_follows_the_feature_rows(tmp_path):

@@ -41,8 +41,13 @@ class Picker {
     if (const Item* item =
             wants(role, Role::features, sources) ? pick(Role::features, role == Role::features) : nullptr)
       parts.features = read_features(*item);
-    if (const Item* item = wants(role, Role::labels, sources) ? pick(Role::labels, role == Role::labels) : nullptr)
-      parts.labels = read_labels(*item, role == Role::labels);
+    if (const Item* item = wants(role, Role::labels, sources) ? pick(Role::labels, role == Role::labels) : nullptr) {
+      try {
+        parts.labels = read_labels(*item, role == Role::labels);
+      } catch (const InputError& error) {
+        refuse("{}{}", error.what(), role == Role::labels ? "" : "; --labels-array none leaves the labels out");
+      }
+    }
     name_nodes(parts);
     if (role == Role::graph && sources.features.empty() && !parts.features) note_unused();
     return parts;

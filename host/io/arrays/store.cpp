@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 8> kSparseMembers{"data",   "indices", "indptr", "shape",
-                                                         "format", "row",     "col",    "_is_array"};
+constexpr std::array<std::string_view, 9> kSparseMembers{"data",   "offsets", "indices", "indptr",   "shape",
+                                                         "format", "row",     "col",     "_is_array"};
 
 Matrix read_coordinates(const ArrayStore& store, const std::string& prefix, int64_t rows, int64_t cols,
                         std::span<const float> values) {

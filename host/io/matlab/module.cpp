@@ -3,6 +3,7 @@
 #include <matio.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 
 namespace smoothcut::matlab {
@@ -19,7 +20,8 @@ class OpenFile {
   explicit OpenFile(const char* path) {
     complaint.clear();
     Mat_LogInitFunc("smoothcut", [](int level, char* message) {
-      if (level <= (MATIO_LOG_LEVEL_WARNING) && complaint.empty()) complaint = message;
+      if (level <= (MATIO_LOG_LEVEL_WARNING) && complaint.empty())
+        complaint.assign(message, std::strcspn(message, "\n"));
     });
     file_.reset(Mat_Open(path, MAT_ACC_RDONLY));
   }

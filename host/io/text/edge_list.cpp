@@ -23,14 +23,21 @@ std::optional<size_t> column_named(const Cells& cells, std::string_view names) {
 bool names_ends(const Table& table, const SampleRow& row) {
   const std::optional<size_t> source = column_named(row.cells, kSources);
   const std::optional<size_t> target = column_named(row.cells, kTargets);
-  // In a graph of letters or words, "u v" and "from to" can be edges.
-  return source && target && !(table.recurs(row, row.cells[*source]) && table.recurs(row, row.cells[*target])) &&
-         (row.cells[*source].size() > 1 || !table.recurs(row, row.cells[*source]));
+  if (!source || !target) return false;
+  // In a graph of letters, "u v" can be an edge.
+  return row.cells[*source].size() > 1 ||
+         !(table.recurs(row, row.cells[*source]) || table.recurs(row, row.cells[*target]));
 }
 
 std::string without_digits(std::string text) {
   std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
   return text;
+}
+
+// Such as from_user.
+bool starts_with_word(const std::string& name, std::string_view words) {
+  const size_t end = name.find_first_of("_ .");
+  return end != std::string::npos && end > 1 && is_among(lower(name.substr(0, end)), words);
 }
 
 // Such as id_1 and id_2, or geneA and geneB.
@@ -53,10 +60,13 @@ std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, con
   for (const std::string& id : {cells[0], cells[1]}) {
     if (id.empty() || to_number(id) || table.recurs(row, id)) return false;
   }
-  const auto is_a_node = [&](const std::string& id) {
-    return std::ranges::any_of(reading.node_texts, [&](std::string_view text) { return mentions(text, id); });
+  // The first line of another file may be a header with the same word.
+  const auto is_a_node = [&](const std::string& id, bool with_first_line) {
+    return std::ranges::any_of(reading.node_texts, [&](std::string_view text) {
+      return mentions(text.substr(with_first_line ? 0 : std::min(text.size(), text.find_first_of("\r\n"))), id);
+    });
   };
-  if (is_a_node(cells[0]) && is_a_node(cells[1])) return false;
+  if (is_a_node(cells[0], true) && is_a_node(cells[1], true)) return false;
   if (table.is_numeric(0) && table.is_numeric(1)) return true;
   const std::string pattern = without_digits(cells[0]);
   const bool like_others = std::ranges::any_of(table.sample, [&](const SampleRow& other) {
@@ -64,6 +74,9 @@ std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, con
   });
   if (like_others || cells[0].find_first_of("/@") != std::string::npos) return false;
   if (are_twins(cells[0], cells[1]) || (is_id_name(cells[0]) && is_id_name(cells[1]))) return true;
+  if (starts_with_word(cells[0], kSources) && starts_with_word(cells[1], kTargets)) return true;
+  if (is_a_node(table.sample.back().cells[0], true) && !is_a_node(cells[0], false) && !is_a_node(cells[1], false))
+    return true;
   return {};
 }
 
@@ -109,6 +122,15 @@ EdgeColumns choose_columns(const Table& table, const Sources& sources) {
   }
   columns.ends = source && target ? std::array{*source, *target} : unnamed_ends(table, open);
   const auto [from, to] = columns.ends;
+  if (source && target && sources.source_column.empty() && is_among(simple(table.header[from]), "from start")) {
+    // After two other columns, these are likely the times between which an edge lasted.
+    const std::array<size_t, 2> first =
+        unnamed_ends(table, {open.begin(), open.begin() + std::min<ptrdiff_t>(std::ssize(open), kMostUnknownColumns)});
+    if (first[1] < std::min(from, to)) {
+      refuse("the ends may be {} and {}, or {} and {}; say which with --source-column and --target-column",
+             table.title(first[0]), table.title(first[1]), table.title(from), table.title(to));
+    }
+  }
   if (from == to || from == columns.weight || to == columns.weight)
     refuse("{} is given two roles", table.title(to == columns.weight ? to : from));
   if (!table.header.empty() || !sources.weight_column.empty()) return columns;
@@ -164,6 +186,18 @@ void refuse_placeholders(const Table& table, const GraphPart& graph, const IdTab
          line_of_row(table, (std::ranges::find(graph.ends, *found) - graph.ends.begin()) / 2), shown(ids.text(*found)));
 }
 
+// Files that were put end to end repeat their header. And in a graph of words, "from to" can be an edge.
+void refuse_header_as_ids(const Table& table, const EdgeColumns& chosen, const GraphPart& graph,
+                          const Reading& reading) {
+  if (table.header.empty() || !reading.sources.graph_header.empty()) return;
+  const Key from = reading.ids.find(table.header[chosen.ends[0]]);
+  const Key to = reading.ids.find(table.header[chosen.ends[1]]);
+  if (from >= 0 || !graph.ids.has(from) || !graph.ids.has(to)) return;
+  refuse("the header's {} is also an id in line {}; delete a repeated header, or settle the first with --graph-header",
+         shown(reading.ids.text(from)),
+         line_of_row(table, (std::ranges::find(graph.ends, from) - graph.ends.begin()) / 2));
+}
+
 }  // namespace
 
 GraphPart read_edge_list(const File& file, Reading& reading) {
@@ -196,7 +230,8 @@ GraphPart read_edge_list(const File& file, Reading& reading) {
                              : column == chosen.weight  ? "weight"
                                                         : "ignored";
     if (role == "ignored" && table.is_void(column)) continue;
-    if (role == "ignored") ignored.push_back(table.name(column));
+    if (role == "ignored" && (table.header.empty() || !table.header[column].empty()))
+      ignored.push_back(table.name(column));
     reading.file().parts.push_back({table.name(column), role});
   }
   reading.count("ignored_columns", std::ssize(ignored),
@@ -206,6 +241,7 @@ GraphPart read_edge_list(const File& file, Reading& reading) {
   GraphPart graph{.ends = std::move(columns.keys), .weights = std::move(columns.numbers)};
   graph.ids = distinct_ids(graph.ends, reading.ids);
   refuse_placeholders(table, graph, reading.ids);
+  refuse_header_as_ids(table, chosen, graph, reading);
   return graph;
 }
 

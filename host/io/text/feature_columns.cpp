@@ -43,15 +43,8 @@ Matrix with_categories(const DenseMatrix& numbers, const std::vector<Category>& 
   return held(std::move(matrix));
 }
 
-}  // namespace
-
-void add_numeric(FeatureColumns& columns, const Table& table, const KeyColumn& column, const IdTable& ids,
-                 std::string_view remedy) {
-  const size_t width = columns.numeric.size();
-  const auto at =
-      static_cast<size_t>(std::ranges::lower_bound(columns.numeric, column.column) - columns.numeric.begin());
-  columns.numeric.insert(columns.numeric.begin() + static_cast<ptrdiff_t>(at), column.column);
-  columns.numbers.resize(columns.rows * (width + 1));
+// One for each distinct cell.
+std::vector<float> values_of(const Table& table, const KeyColumn& column, const IdTable& ids, std::string_view remedy) {
   std::vector<float> values;
   for (const Key key : column.distinct.keys()) {
     const std::string cell = ids.text(key);
@@ -62,13 +55,35 @@ void add_numeric(FeatureColumns& columns, const Table& table, const KeyColumn& c
     }
     values.push_back(static_cast<float>(*value));
   }
-  for (int64_t row = columns.rows - 1; row >= 0; --row) {  // From the end, so that it can be done in place.
-    const float* const from = columns.numbers.data() + row * width;
-    float* const to = columns.numbers.data() + row * (width + 1);
-    std::copy_backward(from + at, from + width, to + width + 1);
-    std::copy_backward(from, from + at, to + at);
-    to[at] = column.keys[row] == kNoKey ? std::nanf("") : values[column.distinct.find(column.keys[row])];
+  return values;
+}
+
+}  // namespace
+
+void add_numeric(FeatureColumns& columns, const Table& table, std::span<const KeyColumn* const> added,
+                 const IdTable& ids, std::string_view remedy) {
+  if (added.empty()) return;
+  const std::vector<size_t> before = columns.numeric;
+  for (const KeyColumn* column : added) columns.numeric.push_back(column->column);
+  std::ranges::sort(columns.numeric);
+  std::vector<size_t> places(table.width);
+  for (size_t at = 0; at < columns.numeric.size(); ++at) places[columns.numeric[at]] = at;
+
+  const size_t width = columns.numeric.size();
+  std::vector<float> numbers(columns.rows * width);
+  for (int64_t row = 0; row < columns.rows; ++row) {
+    for (size_t at = 0; at < before.size(); ++at)
+      numbers[row * width + places[before[at]]] = columns.numbers[row * before.size() + at];
   }
+  for (const KeyColumn* column : added) {
+    const std::vector<float> values = values_of(table, *column, ids, remedy);
+    for (int64_t row = 0; row < columns.rows; ++row) {
+      const Key key = column->keys[row];
+      numbers[row * width + places[column->column]] =
+          key == kNoKey ? std::nanf("") : values[column->distinct.find(key)];
+    }
+  }
+  columns.numbers = std::move(numbers);
 }
 
 FeaturePart assemble(FeatureColumns columns, const Table& table, Reading& reading) {

@@ -12,9 +12,9 @@ struct FeatureColumns {
   std::vector<const KeyColumn*> categories;
 };
 
-/// Adds a column that was read as text and is all numbers. Throws InputError at a cell that is none.
-void add_numeric(FeatureColumns& columns, const Table& table, const KeyColumn& column, const IdTable& ids,
-                 std::string_view remedy);
+/// Adds columns that were read as text and are all numbers. Throws InputError at a cell that is none.
+void add_numeric(FeatureColumns& columns, const Table& table, std::span<const KeyColumn* const> added,
+                 const IdTable& ids, std::string_view remedy);
 
 /// The numbers, and then a column of 0 and 1 for each category. A missing number takes its column's median, and a
 /// missing category the commonest.

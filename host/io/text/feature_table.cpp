@@ -214,14 +214,20 @@ class FeatureTable {
 
   void settle_text_columns() {
     const KeyColumn* ids = text_used(Use::id);
+    std::vector<const KeyColumn*> numeric;
     for (KeyColumn& column : texts_) {
       Use& use = uses_[column.column];
-      if (use == Use::id || use == Use::label) continue;
+      // Gephi calls a node's caption its label, and a target may be a measure. Neither has classes.
+      if (use == Use::label && reading_.sources.label_column.empty() && column.distinct.size() > 9 &&
+          column.nearly_unique())
+        use = Use::other_label;
+      if (use == Use::id || use == Use::label || use == Use::other_label) continue;
       drop_gaps(column, is_missing, reading_.ids);
       if (use == Use::open || column.distinct.empty()) use = use_of(table_, column, ids, reading_);
-      if (use == Use::number) add_numeric(features_, table_, column, reading_.ids, kNotANumber);
+      if (use == Use::number) numeric.push_back(&column);
       if (use == Use::category) features_.categories.push_back(&column);
     }
+    add_numeric(features_, table_, numeric, reading_.ids, kNotANumber);
   }
 
   Parts assemble_parts() {

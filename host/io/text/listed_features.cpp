@@ -21,9 +21,9 @@ std::vector<size_t> triplet_columns(const Table& table) {
   }
   if (table.header.empty()) return columns;
   if (columns.size() > 2 && table.header[columns[0]].empty()) columns.erase(columns.begin());
-  std::ranges::stable_sort(columns, {}, [&](size_t column) {
+  std::ranges::sort(columns, {}, [&](size_t column) {
     const std::string name = simple(table.header[column]);
-    return is_among(name, kValues) ? 2 : is_among(name, kFeatures) ? 1 : 0;
+    return std::pair(is_among(name, kValues) ? 2 : is_among(name, kFeatures) ? 1 : 0, column);
   });
   return columns;
 }

@@ -54,6 +54,15 @@ bool names_node_columns(const Table& table, const SampleRow& row, const Reading&
          !is_graph_id(row.cells[0], reading);
 }
 
+// Whether one column of words is as long as the graph has nodes, and so has no line to spare for a header.
+bool has_row_for_each_node(const Table& table, const SampleRow& first, const Reading& reading) {
+  if (table.needed > 1 || reading.graph_ids == nullptr) return false;
+  int64_t rows = 0;
+  for (Records records(table.text, first.offset, table.text.size(), table.separator, table.comments); records.next();)
+    ++rows;
+  return rows == reading.graph_rows.value_or(reading.graph_ids->size());
+}
+
 std::optional<bool> is_node_header(const Table& table, const SampleRow& row, const Reading& reading) {
   const Cells& cells = row.cells;
   const auto has_first = [&](const SampleRow& other) { return &other == &row || !other.cells[0].empty(); };
@@ -70,7 +79,7 @@ std::optional<bool> is_node_header(const Table& table, const SampleRow& row, con
     if (to_number(cells[0]) && is_graph_id(cells[0], reading)) return false;
     return 2 * words.over_numbers >= words.numeric ? std::optional(true) : std::nullopt;
   }
-  if (words.numeric > 0) return false;
+  if (words.numeric > 0 || has_row_for_each_node(table, row, reading)) return false;
   return std::none_of(cells.begin(), cells.end(),
                       [&](const std::string& cell) { return is_graph_id(cell, reading) || table.recurs(row, cell); });
 }
@@ -179,6 +188,9 @@ std::vector<size_t> named_label_columns(const Table& table) {
 
 bool may_hold_ids(const Table& table, size_t column, const Reading& reading) {
   if (is_named_id(table, column)) return true;
+  // Any column of a wide table of counts may look like ids, and reading them all as text would be slow.
+  constexpr size_t kEndColumns = 16;
+  if (column >= kEndColumns && column + kEndColumns < table.width && table.is_numeric(column)) return false;
   std::set<std::string_view> distinct;
   size_t matched = 0;
   for (const SampleRow& row : table.sample) {
@@ -213,7 +225,9 @@ KeyColumn* find_id_column(const Table& table, const std::vector<KeyColumn*>& can
   const auto [best, matched] = best_of(table, matches, option);
   if (rows_serve && matched < nodes && !is_named_id(table, best->column)) {
     refuse("{0} matches {1} of the graph's {2} ids, and may or may not hold them; say which with {3} {4} or {3} none",
-           table.title(best->column), matched, nodes, option, table.name(best->column));
+           table.title(best->column), matched, nodes, option,
+           table.header.empty() || table.header[best->column].empty() ? std::to_string(best->column + 1)
+                                                                      : table.name(best->column));
   }
   return best;
 }

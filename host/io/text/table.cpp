@@ -10,11 +10,12 @@
 namespace smoothcut::io {
 
 std::string Table::name(size_t column) const {
-  return header.empty() || header[column].empty() ? std::to_string(column + 1) : printable(header[column]);
+  if (header.empty()) return std::to_string(column + 1);
+  return header[column].empty() ? fmt::format("unnamed {}", column + 1) : printable(header[column]);
 }
 
 std::string Table::title(size_t column) const {
-  return "column " + (header.empty() || header[column].empty() ? name(column) : shown(header[column]));
+  return "column " + (header.empty() || header[column].empty() ? std::to_string(column + 1) : shown(header[column]));
 }
 
 std::optional<size_t> Table::find(const std::string& name_or_position) const {
