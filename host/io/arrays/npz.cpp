@@ -91,6 +91,7 @@ class Member {
     };
     std::vector<ZipArchive> archives;
     std::vector<ZipFile> streams;
+    streams.reserve(threads);
     for (size_t i = 0; i < threads; ++i) streams.push_back(open(archives.emplace_back(open_archive(file_))));
     std::vector<char> header(done_);
     bool whole = fill(open(archive_), header);

@@ -55,9 +55,8 @@ class Picker {
 
  private:
   std::string all_names() const {
-    std::vector<std::string> names;
-    for (const Item& item : items_) names.push_back(item.name);
-    names.resize(std::min<size_t>(names.size(), 20));
+    std::vector<std::string> names(std::min<size_t>(items_.size(), 20));
+    for (size_t i = 0; i < names.size(); ++i) names[i] = items_[i].name;
     return fmt::format("{}", fmt::join(names, ", "));
   }
 
