@@ -41,7 +41,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for path in write_files(Path(folder), arguments.nodes, arguments.edges):
             command = [BUILD / "smoothcut", "info", path, "--json", "--threads", arguments.threads]
-            seconds = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["load_seconds"]
+            runs = [json.loads(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(3)]
+            seconds = sorted((run["load_seconds"] for run in runs), key=lambda each: each["cpu"])[1]
             size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path])) / 1e6
             wall, cpu = seconds["wall"], seconds["cpu"]
             print_row([path.name, f"{size:.0f}", f"{wall:.2f}", f"{cpu:.2f}", f"{size / cpu:.0f}"])

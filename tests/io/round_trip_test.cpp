@@ -96,7 +96,8 @@ TEST(RoundTrip, TablesInAnyDialect) {
                                                    {"f", Dialect().write(node_rows)}};
     RC_LOG() << files.at("g") << "\n\n" << files.at("f") << '\n';
 
-    const Input input = read_from_memory({"g", "f"}, files);
+    const Input input = read_from_memory({.graph = "g", .features = "f", .label_column = "label"}, files);
+    RC_ASSERT(std::ssize(input.labels) == nodes);
     RC_ASSERT(input.adjacency.rows == nodes);
     RC_ASSERT((edges_of(input) == edges));
     RC_ASSERT((dense_values(input) == values));
