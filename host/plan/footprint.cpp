@@ -4,6 +4,7 @@
 
 #include "host/input/prepare.hpp"
 #include "host/stages/axes.hpp"
+#include "host/stages/pair_selection.hpp"
 #include "host/support.hpp"
 
 namespace smoothcut {
@@ -31,7 +32,9 @@ class Footprint {
       held += (preparation(options_) == Preparation::full ? 0 : features()) + evidence();
       passing = std::max({passing, reducing() - evidence(), options_.runs > 1 ? refining() + kept : 0});
     }
-    return std::max(building(), held + std::max(preparing(), passing)) + small_things();
+    // The caller's copy of the embedding is made while the pages of the peak are still held.
+    const double delivered = on_host_ && options_.keep_embedding ? 4 * n_ * embedding_width() : 0;
+    return std::max(building(), held + std::max(preparing(), passing)) + delivered + small_things();
   }
 
  private:
@@ -133,9 +136,11 @@ class Footprint {
     const auto per_node = training_bytes_per_node(sensor, static_cast<int64_t>(cols), most_clusters(options_), false);
     const double parameters = 4 * matrix(cols + sensor.hidden, 3.0 * sensor.hidden);
     // AS-GC's one sensor has no tape to speak of, but its nodes still have their Gram matrices and projections.
-    const double untaped = std::holds_alternative<Asgc>(options_.method) ? static_cast<double>(tape_bytes_per_node(sensor)) : 0;
+    const double untaped =
+        std::holds_alternative<Asgc>(options_.method) ? static_cast<double>(tape_bytes_per_node(sensor)) : 0;
     const double slice = strategy_.cached ? 0 : matrix(n_ * (sensor.max_order + 1), std::min(cols, 128.0));
-    const double training = nodes * (static_cast<double>(per_node) - untaped) + slice + kmeans(nodes, cols, k_, options_.restarts);
+    const double training =
+        nodes * (static_cast<double>(per_node) - untaped) + slice + kmeans(nodes, cols, k_, options_.restarts);
     const double finishing =
         sensor.partition == FinalPartition::spectral
             ? std::max(svd(n_, cols, k_), partitioning(k_))
@@ -165,7 +170,7 @@ class Footprint {
                             std::max(encoding * (method.pairs == PairForm::exact ? 3 : 1) +
                                          2 * matrix(method.dimensions, method.dimensions),
                                      kmeans(std::min(n_, 32'768.0), method.dimensions, k_, options_.restarts));
-    const double panel = 12 * std::min(n_ * n_, static_cast<double>(backend_.traits().working_set) / 8);
+    const double panel = 12 * std::min(1024 * n_ * method.gamma, static_cast<double>(kLargestPanel));
     const double rewiring = encoding + 12 * entries + sorting(entries) + panel;
     return std::max(method.steps ? 0 : calibrating(), held + std::max(learning, rewiring));
   }
@@ -192,7 +197,7 @@ class Footprint {
     return 3 * matrix(nodes, embedding_width()) + 3 * matrix(nodes, k_) + matrix(std::min(nodes, tile), nodes) +
            20 * n_;
   }
-  double small_things() const { return (strategy_.streamed ? 2 * block(m_) : 0) + 262'144; }
+  double small_things() const { return (strategy_.streamed ? 2 * block(m_) : 0) + 16 * n_ + 786'432; }
 
   const Backend& backend_;
   const Survey& input_;
@@ -219,7 +224,8 @@ class Footprint {
 // For each order a node has a row of its Gram matrix and of the partition's projection, and perhaps the order itself.
 int64_t training_bytes_per_node(const SensorOptions& sensor, int64_t width, int64_t clusters, bool cached) {
   const int64_t order = sensor.max_order + round_up(2 * clusters, 16) + 8 + (cached ? width : 0);
-  return tape_bytes_per_node(sensor) + 4 * (sensor.max_order * order + (sensor.loss == Loss::euclidean ? 8 * width : 0));
+  return tape_bytes_per_node(sensor) +
+         4 * (sensor.max_order * order + (sensor.loss == Loss::euclidean ? 8 * width : 0));
 }
 
 double device_footprint(const Backend& backend, const Survey& input, const Options& options, const Strategy& strategy) {

@@ -10,7 +10,6 @@ namespace smoothcut {
 namespace {
 
 constexpr int64_t kReach = 2048;
-constexpr int64_t kLargestPanel = int64_t{1} << 22;
 
 std::vector<int32_t> in_cell_order(Backend& backend, ConstMatrix points, const std::vector<int32_t>& nodes,
                                    uint64_t seed, const Monitor& monitor) {

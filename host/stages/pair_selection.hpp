@@ -5,6 +5,9 @@
 
 namespace smoothcut {
 
+/// The most pairs that are scored at a time.
+inline constexpr int64_t kLargestPanel = int64_t{1} << 22;
+
 struct SelectionPlan {
   int64_t pairs = 0;
   /// Up to this many nodes, every pair is scored. More are put in the order of their k-means cells, and each is

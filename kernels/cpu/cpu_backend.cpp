@@ -1,6 +1,5 @@
 #include "kernels/cpu/cpu_backend.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +7,7 @@
 #include <fstream>
 
 #include "kernels/cpu/kernels.hpp"
+#include "kernels/cpu/page_pool.hpp"
 
 namespace smoothcut::cpu {
 namespace {
@@ -88,17 +88,15 @@ class CpuBackend final : public Backend {
               [&](auto /*simd*/, int64_t piece) { body(piece * kPiece, lesser(kPiece, bytes - piece * kPiece)); });
   }
 
-  // Gathers miss the TLB on small pages, so large arrays ask for huge ones.
   void* acquire(int64_t bytes) override {
-    constexpr int64_t kHugePage = int64_t{2} << 20;
-    const int64_t alignment = bytes >= kHugePage ? kHugePage : 64;
-    void* data = std::aligned_alloc(alignment, round_up(bytes, alignment));
-    if (data != nullptr && alignment == kHugePage) madvise(data, bytes, MADV_HUGEPAGE);
-    return data;
+    return bytes >= PagePool::kPage ? pages_.take(bytes) : std::aligned_alloc(64, round_up(bytes, 64));
   }
-  void give_back(void* data) noexcept override { std::free(data); }
+  void give_back(void* data) noexcept override {
+    if (!pages_.give_back(data)) std::free(data);
+  }
 
   Team team_;
+  PagePool pages_;
 };
 
 }  // namespace
