@@ -15,7 +15,6 @@
 namespace smoothcut {
 namespace {
 
-constexpr int32_t kOrderForChoosingK = 4;
 constexpr int32_t kEpochsPerCheckpoint = 12;
 constexpr int32_t kMostEpochs = 48;
 constexpr int64_t kTrainingNodes = 2048;
@@ -79,17 +78,18 @@ Fit fit(const Problem& problem, const Auto& options) {
   Backend& backend = problem.backend;
   Fit result{.embedding_in_feature_units = false};
   ClusterCount count{.clusters = problem.options.clusters};
+  const int32_t order_for_choosing_k = evidence.is_sampled() ? 8 : 4;  // A sample cannot be refined.
 
   problem.monitor.report("calibrating", 0, 1);
   auto smoothings = std::make_unique<Smoothings>(evidence);
   if (count.clusters == kChooseClusters) {
-    count = choose_cluster_count(evidence, smoothings->mean(kOrderForChoosingK), options.min_clusters,
+    count = choose_cluster_count(evidence, smoothings->mean(order_for_choosing_k), options.min_clusters,
                                  options.max_clusters, problem.seed);
   }
   Contest contest(evidence, count.clusters, options.refine);
   if (!count.labels.empty() && !evidence.is_sampled()) contest.enter(count.labels);
   int32_t order = calibrate(evidence, *smoothings, contest, problem.seed);
-  if (order == 0) order = kOrderForChoosingK;
+  if (order == 0) order = order_for_choosing_k;
   Smoothings::Remains remains = std::move(*smoothings).finish();
   smoothings.reset();
 

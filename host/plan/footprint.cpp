@@ -64,7 +64,7 @@ class Footprint {
 
   double filter() const { return 4 * entries_; }
   double graph() const {
-    return 12 * n_ + filter() * (input_.weighted || options_.symmetrize == Symmetrize::sum ? 2.1 : 1.1);
+    return 16 * n_ + filter() * (input_.weighted || options_.symmetrize == Symmetrize::sum ? 2.1 : 1.1);
   }
   double building() const {
     const auto stored = static_cast<double>(input_.stored_edges);
@@ -106,7 +106,7 @@ class Footprint {
     return std::max({cutting + matrix(jurors_, pieces), 3 * block(d_), matrix(panel_, d_),
                      model(jurors_, panel_, chooses_k_ ? pieces : k_)});
   }
-  double calibrating() const { return filter() + walk(d_) + (chooses_k_ ? 5 : 2) * matrix(panel_, d_) + contest(); }
+  double calibrating() const { return filter() + walk(d_) + (chooses_k_ ? 6 : 2) * matrix(panel_, d_) + contest(); }
   double sweeping(double cols, const SensorOptions& sensor, bool projects) const {
     const double hidden = sensor.hidden;
     const double inputs = matrix(n_, sensor.cell == Cell::gru ? 3 * hidden : hidden);

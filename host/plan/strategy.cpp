@@ -17,7 +17,7 @@ constexpr int64_t kAlwaysJudgedWhole = 12'000;
 constexpr int32_t kStoredOrders = 34;
 
 int64_t jury_size(const Survey& input, const Options& options) {
-  return std::min(input.nodes, std::max<int64_t>(4096, 128 * most_clusters(options)));
+  return std::min(input.nodes, std::max<int64_t>(8192, 128 * most_clusters(options)));
 }
 
 Strategy preferred(const Survey& input, const Options& options) {

@@ -39,7 +39,7 @@ struct Strategy {
 };
 
 /// A juror is heard with at most so many of its neighbours.
-inline constexpr std::int64_t kNeighboursHeard = 8;
+inline constexpr std::int64_t kNeighboursHeard = 6;
 /// k-means tries its restarts on at most so many points.
 inline std::int64_t kmeans_points(std::int64_t clusters) { return 32'768 + 128 * clusters; }
 

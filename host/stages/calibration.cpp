@@ -45,13 +45,17 @@ std::vector<int32_t> Contest::refine_further(const Testimony& whole, std::span<c
 
 int32_t calibrate(const Evidence& evidence, Smoothings& smoothings, Contest& contest, uint64_t seed) {
   constexpr int32_t kLevels = 7;
-  const int32_t always_tried = evidence.is_sampled() ? 0 : 16;
+  constexpr int32_t kAlwaysTried = 16;
+  constexpr double kWorthDoubling = 0.06;
   int32_t best = 0;
   for (int32_t level = 0, order = 1; level < kLevels; ++level, order *= 2) {
     evidence.monitor.report("calibrating", level, kLevels);
+    const double before = contest.merit();
     if (contest.enter_cuts(smoothings.mean(order), evidence.statistics.are_words, seed + order)) best = order;
     smoothings.forget(order);
-    if (best < order && order >= always_tried) break;
+    const bool has_turned = evidence.is_sampled() ? level > 0 && std::abs(contest.merit() - before) < kWorthDoubling
+                                                  : best < order && order >= kAlwaysTried;
+    if (has_turned) break;
   }
   return best;
 }
@@ -107,7 +111,7 @@ ClusterCount choose_cluster_count(const Evidence& evidence, ConstMatrix panel_em
   std::ranges::reverse(levels);
   for (Level& level : levels) {
     const double score = level.gain - 0.85 * clarity * level.surprise -
-                         2 * (2 - clarity) * level.k * level.k / static_cast<double>(panel.jurors());
+                         2 * (2 - clarity) * level.k * level.k / static_cast<double>(evidence.nodes());
     chosen.scores.emplace_back(level.k, score);
     if (score <= best) continue;
     best = score;

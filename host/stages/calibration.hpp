@@ -16,6 +16,7 @@ class Contest {
   bool enter(std::span<const int32_t> labels, double margin = 0);
   bool enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed);
 
+  double merit() const { return rank_.second; }
   /// The leading partition of all nodes, given their rows of the embedding that it was cut from.
   std::vector<int32_t> leader(ConstMatrix embedding) const;
   /// What a leader is still due.
@@ -32,7 +33,7 @@ class Contest {
 };
 
 /// Enters the cuts of the mean of Y_0 ... Y_N for N = 1, 2, 4, ... 16, and goes on to 64 while the newest wins. On a
-/// sampled panel it stops at the first that does not. Returns the last N that took the lead, or zero.
+/// sampled panel it stops at the first that adds little merit. Returns the last N that took the lead, or zero.
 int32_t calibrate(const Evidence& evidence, Smoothings& smoothings, Contest& contest, uint64_t seed);
 /// The same for a method that wants only the order.
 int32_t calibrated_order(const Evidence& evidence, int32_t clusters, uint64_t seed);
