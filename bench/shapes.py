@@ -25,6 +25,9 @@ GENERATED = {
     "arxiv": "--like arxiv",
     "reddit": "--like reddit",
     "products": "--like products",
+    "twenty_million": "--like products --nodes 20000000 --edges 300000000 --features 128",
+    "nodes_100k": "--like arxiv --nodes 100000 --edges 700000",
+    "nodes_1m": "--like arxiv --nodes 1000000 --edges 7000000",
     # For k-means, which ignores the edges. The clusters overlap, so that it takes many iterations.
     "points_10k": "--nodes 10000 --features 7 -k 7 --noise 0.3",
     "points_50k": "--nodes 50000 --features 128 -k 64 --noise 0.2",

@@ -27,6 +27,8 @@ struct BackendTraits {
   int64_t working_set = 0;    ///< The bytes that a sliced or tiled pass should touch at a time.
   int64_t panel_rows = 0;     ///< The best shape for a panel of pairs.
   int64_t panel_cols = 0;
+  /// A gathered matrix larger than this is worth a Csr::schedule; zero if the device takes no notice of one.
+  int64_t scheduling_bytes = 0;
   bool shares_host_memory = false;  ///< Whether it can read the caller's arrays where they are.
 };
 

@@ -107,6 +107,7 @@ class CsrBuffer {
   }
 
   const Csr& view() const { return view_; }
+  void set_schedule(const int32_t* rows) { view_.schedule = rows; }
   float* values() const { return values_.data(); }
 
  private:

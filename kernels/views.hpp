@@ -79,7 +79,10 @@ struct Csr {
   int64_t segment_count = 0;
   int64_t hub_length = 0;
   int64_t longest_row = 0;
+  /// Optional: all rows, in the order in which a product may take them. It changes only what the caches hold.
+  const int32_t* schedule = nullptr;
 
+  SMOOTHCUT_HD int64_t scheduled(int64_t turn) const { return schedule == nullptr ? turn : schedule[turn]; }
   /// Without `values` all are 1. A matrix that is multiplied must have them.
   SMOOTHCUT_HD float value(int64_t entry) const { return values == nullptr ? 1 : values[entry]; }
 };

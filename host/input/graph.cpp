@@ -90,6 +90,18 @@ CsrBuffer Graph::edges(EdgeWeights weights) const {
                     structure().values != nullptr);
 }
 
+void Graph::schedule_by(std::span<const int32_t> groups) {
+  const Buffer<int32_t> indices(backend_, groups);
+  std::vector<int64_t> offsets(nodes() + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const Buffer<int64_t> one_each(backend_, offsets);
+  const Buffer<int64_t> starts(backend_, std::ranges::max(groups) + 2);
+  if (schedule_.size() == 0) schedule_ = Buffer<int32_t>(backend_, nodes());
+  backend_.transpose(
+      {{nodes(), starts.size() - 1, nodes(), one_each.data(), indices.data()}, starts.data(), schedule_.data()});
+  matrix_.set_schedule(schedule_.data());
+}
+
 double Graph::modularity(std::span<const int32_t> clusters) const {
   if (structure().entries == nodes()) return 0;
   const std::vector<double> strengths = degrees(weighted(EdgeWeights::stored)).download();

@@ -34,6 +34,10 @@ class Graph {
   /// Each edge once, in the row of its lower end. It has indices of its own.
   CsrBuffer edges(EdgeWeights weights) const;
 
+  /// Makes the matrices that it gives from now on take the rows of one group after another. If neighbours mostly
+  /// share a group, the rows that a product gathers then stay in the cache. No result changes.
+  void schedule_by(std::span<const int32_t> groups);
+
   /// Newman's modularity, with weights and without self-loops. Zero for a graph with no edges.
   double modularity(std::span<const int32_t> clusters) const;
 
@@ -44,6 +48,7 @@ class Graph {
   Backend& backend_;
   Buffer<float> loops_;  // The weight of each node's self-loop.
   CsrBuffer matrix_;
+  Buffer<int32_t> schedule_;
 };
 
 }  // namespace smoothcut

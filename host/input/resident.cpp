@@ -1,22 +1,10 @@
 #include "host/input/resident.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "host/input/mapped.hpp"
+
 namespace smoothcut {
-namespace {
-
-// The pages stay in the system's file cache, but no longer count as ours.
-void unmap_pages(std::span<const float> values) {
-  const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-  const auto before = reinterpret_cast<std::uintptr_t>(values.data()) % page;
-  const char* first = reinterpret_cast<const char*>(values.data()) - before;
-  madvise(const_cast<char*>(first), (before + values.size_bytes()) / page * page, MADV_DONTNEED);
-}
-
-}  // namespace
 
 int64_t block_rows(const Backend& backend, int64_t cols) {
   const int64_t bytes = std::min(backend.traits().working_set / 4, backend.memory_limit() / 128);
@@ -36,7 +24,7 @@ void for_each_block(Backend& backend, const DenseView& matrix, const BlockVisito
     const Resident<float> resident(backend, values, matrix.on_device);
     block.data = resident.data();
     visit(first, block);
-    if (matrix.mapped) unmap_pages(values);
+    release_pages(matrix);
   });
 }
 

@@ -70,7 +70,14 @@ void gunzip(File& file) {
   });
 }
 
+struct Unmap {
+  size_t size;
+  void operator()(void* address) const { munmap(address, size); }
+};
+
 }  // namespace
+
+bool is_mapping(const Owner& owner) { return std::get_deleter<Unmap>(owner) != nullptr; }
 
 std::string File::extension() const {
   const std::filesystem::path name = lower(path.filename().string());
@@ -88,7 +95,7 @@ File load_file(const std::filesystem::path& path) {
     const auto size = static_cast<size_t>(status.st_size);
     void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(handle.get()), 0);
     if (mapping == MAP_FAILED) refuse_errno();
-    file.owner = std::shared_ptr<void>(mapping, [size](void* address) { munmap(address, size); });
+    file.owner = std::shared_ptr<void>(mapping, Unmap{size});
     file.bytes = {static_cast<const char*>(mapping), size};
   } else {
     collect(file, [&](std::span<char> out) {

@@ -22,6 +22,9 @@ struct File {
 /// Maps a regular file, reads a pipe, and inflates gzip.
 File load_file(const std::filesystem::path& path);
 
+/// Whether what it owns is a read-only mapping of a file.
+bool is_mapping(const Owner& owner);
+
 /// For memory that is yet to be touched. On small pages, faults and address translation cost more than the reading.
 void prefer_huge_pages(void* memory, size_t bytes);
 

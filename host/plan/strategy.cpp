@@ -20,7 +20,7 @@ int64_t jury_size(const Survey& input, const Options& options) {
   return std::min(input.nodes, std::max<int64_t>(8192, 128 * most_clusters(options)));
 }
 
-Strategy preferred(const Survey& input, const Options& options) {
+Strategy preferred(const Backend& backend, const Survey& input, const Options& options) {
   const bool large = input.nodes > kAlwaysJudgedWhole;
   // Whitening needs many more rows than columns.
   Strategy strategy{.packed = large,
@@ -30,6 +30,10 @@ Strategy preferred(const Survey& input, const Options& options) {
     strategy.stored_orders = automatic->epochs == 0 ? 0 : kStoredOrders;
     if (automatic->sample)
       strategy.jurors = std::min(input.nodes, std::max<int64_t>(*automatic->sample, 4 * most_clusters(options)));
+  }
+  const int64_t gathered = 2 * input.nodes * std::min(input.features, strategy.reduced_width);
+  if (const int64_t least = backend.traits().scheduling_bytes; least > 0 && gathered > least) {
+    strategy.locality_groups = static_cast<int32_t>(std::clamp<int64_t>(most_clusters(options), 16, 256));
   }
   // A paper's preset keeps float32.
   if (sensor_options(options) != nullptr && !smooths_reduced_features(options)) strategy.packed = false;
@@ -81,7 +85,7 @@ bool economise(const Survey& input, const Options& options, Strategy& strategy) 
 
 Strategy choose_strategy(const Backend& backend, const Survey& input, const Options& options) {
   const int64_t limit = backend.memory_limit();
-  Strategy strategy = preferred(input, options);
+  Strategy strategy = preferred(backend, input, options);
   strategy.reserved_bytes = host_footprint(backend, input, options);
   double least = INFINITY;
   do {
@@ -95,6 +99,8 @@ Strategy choose_strategy(const Backend& backend, const Survey& input, const Opti
       return strategy;
     }
   } while (economise(input, options, strategy));
+  // Blocks and the program's share grow with the limit, so the figure leaves room for them.
+  least += std::min(least / 4, 3 * static_cast<double>(backend.traits().working_set));
   throw MemoryError(
       fmt::format("{} needs about {:.0f} bytes ({:.2f} GiB) for this graph on {}, which has a limit of {} ({:.2f} GiB)",
                   name_of(options.method), least, least / 0x1p30, backend.traits().name, limit,

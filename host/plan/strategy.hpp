@@ -26,11 +26,12 @@ struct Survey {
 Survey survey(Backend& device, const SparseView& adjacency, const FeatureView& features);
 
 struct Strategy {
-  bool streamed = false;           ///< Dense features are read from the caller's array at every use.
-  bool packed = false;             ///< Smoothed features are stored at half width.
-  std::int64_t reduced_width = 0;  ///< The most columns that calibration smooths.
-  std::int64_t jurors = 0;         ///< The nodes on which candidates are judged: all, or a sample.
-  std::int32_t stored_orders = 0;  ///< How many calibration keeps for the default method's sensor.
+  bool streamed = false;             ///< Dense features are read from the caller's array at every use.
+  bool packed = false;               ///< Smoothed features are stored at half width.
+  std::int64_t reduced_width = 0;    ///< The most columns that calibration smooths.
+  std::int64_t jurors = 0;           ///< The nodes on which candidates are judged: all, or a sample.
+  std::int32_t locality_groups = 0;  ///< Into how many groups the first sweep sorts the nodes, for the caches; or none.
+  std::int32_t stored_orders = 0;    ///< How many calibration keeps for the default method's sensor.
   std::int64_t training_nodes = 0;
   bool cached = false;  ///< Whether the sensor trains on stored orders.
 

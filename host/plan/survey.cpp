@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/input/mapped.hpp"
 #include "host/input/resident.hpp"
 #include "host/input/sparse.hpp"
 #include "host/input/validate.hpp"
@@ -27,8 +28,12 @@ double mirrored_share(Backend& backend, const Csr& matrix) {
 int64_t estimated_nonzeros(Backend& backend, const DenseView& matrix) {
   const int64_t rows = std::min(matrix.rows, kDraws / 4);
   const Buffer<int64_t> counts(backend, rows);
-  const ConstMatrix spread{matrix.values.data(), rows, matrix.cols, matrix.rows / rows * matrix.cols};
-  backend.reduce(rows, matrix.cols, ops::CountNonzeros{spread, counts.data()});
+  for (int64_t draw = 0; draw < rows; ++draw) {
+    const ConstMatrix row{matrix.values.data() + draw * (matrix.rows / rows) * matrix.cols, 1, matrix.cols,
+                          matrix.cols};
+    backend.reduce(1, matrix.cols, ops::CountNonzeros{row, counts.data() + draw});
+    release_pages(matrix);
+  }
   const std::vector<int64_t> found = counts.download();
   return std::accumulate(found.begin(), found.end(), int64_t{0}) * matrix.rows / rows;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "host/input/mapped.hpp"
 #include "kernels/ops/random.hpp"
 
 namespace smoothcut {
@@ -13,6 +14,7 @@ constexpr int64_t kFeatureBudget = 1'000'000;  // Stored values.
 constexpr int64_t kFewestRows = 64;            // Of each cluster, whatever the budget.
 constexpr int64_t kMostRows = 2048;
 constexpr int64_t kMostMarkers = 10;
+constexpr int64_t kValuesHeld = int64_t{1} << 21;
 
 template <class Visit>
 void for_each_value(const SparseView& matrix, int64_t row, const Visit& visit) {
@@ -37,10 +39,16 @@ std::vector<std::vector<Marker>> leading_columns(const Groups& groups, const Mat
   const int64_t row_length = std::max<int64_t>(1, std::ssize(matrix.values) / matrix.rows);
   const auto members = groups.members(std::clamp(kFeatureBudget / row_length / groups.count(), kFewestRows, kMostRows));
   const auto nodes = static_cast<double>(groups.nodes());
+  [[maybe_unused]] int64_t stretch = 0;
   const auto for_each_weighted = [&](int32_t group, const auto& visit) {
     const double weight = static_cast<double>(groups.size(group)) / static_cast<double>(members[group].size());
-    for (const int32_t row : members[group])
+    for (const int32_t row : members[group]) {
+      if constexpr (std::is_same_v<Matrix, DenseView>) {
+        // Rows drawn from all over a mapped file would otherwise bring all of it into memory.
+        if (const int64_t at = row * row_length / kValuesHeld; std::exchange(stretch, at) != at) release_pages(matrix);
+      }
       for_each_value(matrix, row, [&](int64_t col, double value) { visit(col, weight * value, value); });
+    }
   };
 
   std::vector<double> sums(matrix.cols);

@@ -7,7 +7,7 @@
 
 namespace smoothcut {
 
-Evidence::Evidence(Backend& device, const Monitor& progress, const Graph& input, EdgeWeights rule,
+Evidence::Evidence(Backend& device, const Monitor& progress, Graph& input, EdgeWeights rule,
                    const PreparedFeatures& prepared, const Strategy& plan)
     : backend(device),
       monitor(progress),

@@ -37,8 +37,8 @@ struct Testimony {
 class Evidence {
  public:
   /// `prepared` must come from the full preparation, and outlive this.
-  Evidence(Backend& device, const Monitor& progress, const Graph& input, EdgeWeights rule,
-           const PreparedFeatures& prepared, const Strategy& plan);
+  Evidence(Backend& device, const Monitor& progress, Graph& input, EdgeWeights rule, const PreparedFeatures& prepared,
+           const Strategy& plan);
 
   int64_t nodes() const { return features.rows(); }
   bool is_sampled() const { return strategy.jurors < nodes(); }
@@ -62,7 +62,7 @@ class Evidence {
 
   Backend& backend;
   const Monitor& monitor;
-  const Graph& graph;
+  Graph& graph;
   EdgeWeights weights;
   const Features& features;
   const FeatureStatistics& statistics;

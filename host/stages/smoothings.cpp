@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "host/stages/cuts.hpp"
 #include "host/stages/rows.hpp"
 
 namespace smoothcut {
@@ -27,8 +28,23 @@ void Smoothings::visit() {
     means_[order_] = copy_of(backend, total_, 1 / static_cast<float>(order_ + 1));
 }
 
+// Nodes whose neighbourhoods have like features mostly share neighbours.
+void Smoothings::schedule_rows() {
+  Backend& backend = evidence_.backend;
+  const MatrixBuffer jurors(backend, evidence_.panel().jurors(), total_.view().cols);
+  walk_.gather(evidence_.panel_nodes().data(), jurors);
+  const KmeansResult found = quick_kmeans(backend, jurors, evidence_.strategy.locality_groups, 1, 0, evidence_.monitor);
+  std::vector<int32_t> groups;
+  walk_.for_each_block([&](int64_t /*first*/, ConstMatrix rows) {
+    std::ranges::copy(nearest_centres(backend, rows, found), std::back_inserter(groups));
+  });
+  evidence_.graph.schedule_by(groups);
+  walk_.set_schedule(evidence_.graph.structure().schedule);
+}
+
 ConstMatrix Smoothings::mean(int32_t order) {
   while (order_ < order) {
+    if (order_ == 2 && evidence_.strategy.locality_groups > 0) schedule_rows();
     walk_.step();
     ++order_;
     visit();

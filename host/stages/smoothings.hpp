@@ -24,6 +24,7 @@ class Smoothings {
 
  private:
   void visit();
+  void schedule_rows();
 
   const Evidence& evidence_;
   CsrBuffer filter_;

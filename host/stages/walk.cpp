@@ -37,24 +37,28 @@ void Walk::gather(const int32_t* rows, Matrix out) const {
   }
 }
 
-void Walk::multiply(ConstMatrix weights, Matrix out, Gate gate) const {
+void Walk::for_each_block(const BlockVisitor& visit) const {
   Backend& backend = signal_.backend;
-  const auto product = [&](int64_t first, ConstMatrix rows) {
-    backend.multiply({.a = rows,
-                      .b = weights,
-                      .out = out.row_range(first, rows.rows),
-                      .precision = Precision::tensor,
-                      .gate = gate});
-  };
   if (!signal_.packed) {
-    product(0, current_);
+    smoothcut::for_each_block(backend, current_, visit);
     return;
   }
-  const MatrixBuffer storage(backend, lesser(out.rows, block_rows(backend, current_.view().cols)), signal_.width());
-  for_each_block(backend, current_, [&](int64_t first, ConstMatrix words) {
+  const MatrixBuffer storage(backend, lesser(signal_.nodes(), block_rows(backend, current_.view().cols)),
+                             signal_.width());
+  smoothcut::for_each_block(backend, current_, [&](int64_t first, ConstMatrix words) {
     const Matrix rows = storage.view().row_range(0, words.rows);
     unpack(backend, words, nullptr, rows);
-    product(first, rows);
+    visit(first, rows);
+  });
+}
+
+void Walk::multiply(ConstMatrix weights, Matrix out, Gate gate) const {
+  for_each_block([&](int64_t first, ConstMatrix rows) {
+    signal_.backend.multiply({.a = rows,
+                              .b = weights,
+                              .out = out.row_range(first, rows.rows),
+                              .precision = Precision::tensor,
+                              .gate = gate});
   });
 }
 

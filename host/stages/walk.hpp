@@ -12,8 +12,11 @@ class Walk {
   /// To the next order. It fills in the matrices of `fused`.
   void step(Propagation fused = {});
 
+  void set_schedule(const int32_t* rows) { signal_.filter.schedule = rows; }
+
   /// out = the listed rows, or without a list the first ones; as many columns as `out` has.
   void gather(const int32_t* rows, Matrix out) const;
+  void for_each_block(const BlockVisitor& visit) const;
   /// out = Y_t weights
   void multiply(ConstMatrix weights, Matrix out, Gate gate) const;
 

@@ -66,6 +66,24 @@ void reduce_segments(const Team& team, int64_t segments, int64_t length, const O
   }
 }
 
+// Walking down one column at a time would fetch a cache line for every value.
+void reduce_segments(const Team& team, int64_t columns, int64_t rows, const ops::ColumnSums& op) {
+  const int64_t run = greater<int64_t>(256, ceil_div(rows, 256));
+  std::vector<double> partials(ceil_div(rows, run) * columns);
+  team.run(ceil_div(rows, run), [&](auto /*simd*/, int64_t task) {
+    double* sums = partials.data() + task * columns;
+    for (int64_t row = task * run; row < lesser(rows, (task + 1) * run); ++row) {
+#pragma omp simd
+      for (int64_t column = 0; column < columns; ++column) sums[column] += op.term(column, row);
+    }
+  });
+  for (int64_t column = 0; column < columns; ++column) {
+    double total = 0;
+    for (int64_t at = column; at < std::ssize(partials); at += columns) total += partials[at];
+    op.finish(column, total);
+  }
+}
+
 }  // namespace
 
 void for_each(const Team& team, int64_t rows, int64_t cols, const ops::Map& op) {

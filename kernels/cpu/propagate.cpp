@@ -10,7 +10,6 @@ namespace {
 
 constexpr int64_t kLineFloats = 16;
 constexpr int64_t kPrivateCache = int64_t{640} << 10;
-constexpr int64_t kLookAhead = 12;  // Entries between a row's prefetch and its use.
 
 // A vector of words is one vector of values, or two if they are packed.
 template <class S, bool Packed>
@@ -38,6 +37,8 @@ struct Values {
 
 template <class S, bool Packed, int Vectors>
 void gather(const Propagation& step, int64_t row, int64_t column, bool prefetch) {
+  // Entries between a row's prefetch and its use: about as many cache lines as a core can have on their way.
+  constexpr int64_t kLookAhead = std::clamp<int64_t>(112 / ceil_div(Vectors * S::kLanes, kLineFloats), 12, 32);
   const Csr& matrix = step.matrix;
   Values<S, Packed> sums[Vectors];
   if (step.addend.data != nullptr && step.added(row)) {

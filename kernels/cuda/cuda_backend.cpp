@@ -20,7 +20,8 @@ BackendTraits describe(int ordinal) {
           .gemm_advantage = 60,
           .working_set = int64_t{256} << 20,
           .panel_rows = 2048,
-          .panel_cols = 20480};
+          .panel_cols = 20480,
+          .scheduling_bytes = 2 * device.l2_bytes};
 }
 
 class CudaBackend final : public Backend {

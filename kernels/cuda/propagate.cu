@@ -139,7 +139,7 @@ struct PropagateKernel {
     if (row < 0) {
       hub_segment(task, vector);
     } else {
-      whole_row<Sum, kInFlight>(step, row, 4 * vector);
+      whole_row<Sum, kInFlight>(step, step.matrix.scheduled(row), 4 * vector);
     }
   }
 };

@@ -44,8 +44,6 @@ TEST(Plan, CoversWhatEveryMethodTakesAndNotMuchMore) {
       EXPECT_GE(planned, taken) << method << " on " << shape.nodes;
       // The default method's plan has room for deeper orders than these graphs call for.
       EXPECT_LE(planned, (method == "auto" ? 6 : 2) * taken) << method << " on " << shape.nodes;
-      if (std::getenv("SHOW"))
-        std::printf("%s %ld: %.1f %.1f\n", method.data(), shape.nodes, planned / 1e6, taken / 1e6);
     }
   }
 }

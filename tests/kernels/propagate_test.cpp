@@ -128,6 +128,25 @@ TEST_P(Propagate, GathersAndMixesPackedRows) {
   }
 }
 
+TEST_P(Propagate, AScheduleChangesNoByte) {
+  const int64_t nodes = is_emulated() ? 600 : 2200;
+  InputCounts counts;
+  Graph graph(backend(), compress(oracle::random_graph(nodes, 4, 1)).view(), Symmetrize::max, counts);
+  const MatrixBuffer in = to_device(oracle::random_matrix(nodes, is_emulated() ? 5 : 150, 2));
+  const auto product = [&] {
+    const MatrixBuffer out = poisoned(nodes, in.view().cols);
+    backend().propagate({graph.filter(EdgeWeights::relative, SelfLoops::drop).view(), in, out});
+    return to_host(out).values;
+  };
+  const std::vector<double> plain = product();
+  std::vector<int32_t> groups(nodes);
+  for (int32_t node = 0; node < nodes; ++node) groups[node] = node * node % 7;
+  graph.schedule_by(groups);
+  EXPECT_TRUE(std::ranges::is_sorted(download(backend(), graph.structure().schedule, nodes), {},
+                                     [&](int32_t node) { return groups[node]; }));
+  EXPECT_EQ(product(), plain);
+}
+
 TEST_P(Propagate, DoesNothingBehindAClosedGate) {
   const oracle::Matrix before = oracle::random_matrix(40, 4, 1);
   const MatrixBuffer out = to_device(before);

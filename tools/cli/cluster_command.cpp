@@ -24,6 +24,7 @@ struct Arguments {
   std::string clusters = "auto";
   Extras extras;
   bool quiet = false;
+  bool dry_run = false;
   DeviceOptions device;
   std::map<std::string, std::optional<std::string>> settings;
 };
@@ -31,6 +32,18 @@ struct Arguments {
 std::string option_name(std::string setting) {
   std::ranges::replace(setting, '_', '-');
   return "--" + setting;
+}
+
+std::string text_of(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          return std::string();
+        } else {
+          return fmt::format("{}", held);
+        }
+      },
+      value);
 }
 
 // One option for each setting that any method has, listed under the methods that have it.
@@ -55,11 +68,7 @@ void add_settings(CLI::App& command, Arguments& arguments) {
     option->type_name(is_choice ? setting.accepts : "N");
     option->group(methods.size() == method_names().size() ? "Options"
                                                           : fmt::format("Settings of {}", fmt::join(methods, ", ")));
-    std::visit(
-        [&]<class T>(const T& value) {
-          if constexpr (!std::is_same_v<T, std::monostate>) option->default_str(fmt::format("{}", value));
-        },
-        setting.value);
+    option->default_str(text_of(setting.value));
   }
 }
 
@@ -108,13 +117,23 @@ Options options_from(const Arguments& arguments) {
   return options;
 }
 
+void print_plan(const Plan& planned) {
+  const auto print_bytes = [](const char* name, int64_t bytes) {
+    fmt::print("{:<20}{} ({:.2f} GiB)\n", name, bytes, static_cast<double>(bytes) / 0x1p30);
+  };
+  print_bytes("peak_bytes", planned.peak_bytes);
+  print_bytes("limit_bytes", planned.limit_bytes);
+  for (const auto& [name, value] : planned.choices) fmt::print("{:<20}{}\n", name, text_of(value));
+}
+
 void run(const Arguments& arguments) {
   const auto elapsed = [started = Clock::now()] {
     return std::chrono::duration<double>(Clock::now() - started).count();
   };
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   outcome.files = result_file_names(arguments.extras);
-  check_results_writable(arguments.out, outcome.files);
+  if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
+  if (!arguments.out.empty()) check_results_writable(arguments.out, outcome.files);
   const Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
   validate(input.adjacency, input.features, outcome.options);
   outcome.input_counts = input.counts;
@@ -134,6 +153,10 @@ void run(const Arguments& arguments) {
   outcome.start_seconds = elapsed() - outcome.load_seconds;
   if (!arguments.quiet) fmt::print(stderr, "using {} ({}){}\n", outcome.device.name, outcome.device.model, reason);
 
+  if (arguments.dry_run) {
+    print_plan(plan(device, input.adjacency, input.features, outcome.options));
+    return;
+  }
   {
     ProgressBar bar;
     outcome.result = cluster(device, input.adjacency, input.features, outcome.options, [&](const Progress& progress) {
@@ -158,7 +181,6 @@ void add_cluster(CLI::App& app) {
       ->type_name("N|auto")
       ->capture_default_str();
   command.add_option("--out", arguments->out, "The folder for clusters.csv, report.html and summary.json")
-      ->required()
       ->type_name("DIR");
   command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))
       ->type_name("NAME")
@@ -169,6 +191,8 @@ void add_cluster(CLI::App& app) {
   command.add_flag("--learned-graph", arguments->extras.learned_graph,
                    "Also write edges.csv, the graph that hole learned");
   command.add_flag("--no-report", arguments->extras.no_report, "Do not write report.html");
+  command.add_flag("--dry-run", arguments->dry_run,
+                   "Only print the plan and the memory that it needs; --out may be left out");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);

@@ -121,7 +121,7 @@ Matrix read_matrix(const ArrayStore& store, const Item& item) {
   if (array.shape.empty()) refuse("{} is one number, not a matrix", item.name);
   const int64_t cols = array.shape.size() == 2 ? array.shape[1] : 1;
   check_claim(array.shape[0], cols, std::ssize(values.values));
-  return {DenseView{array.shape[0], cols, values.values}, {values.owner}};
+  return {DenseView{array.shape[0], cols, values.values, false, is_mapping(values.owner)}, {values.owner}};
 }
 
 GraphPart graph_of(const Matrix& matrix) {
