@@ -29,7 +29,7 @@ void map(const Team& team, int64_t rows, int64_t cols, const Op& shared_op) {
 template <class Op>
 ops::TermOf<Op> fold(const Op& op, int64_t segment, int64_t begin, int64_t end) {
   ops::TermOf<Op> total = 0;
-  if constexpr (std::is_same_v<ops::TermOf<Op>, double>) {
+  if constexpr (std::is_floating_point_v<ops::TermOf<Op>>) {
 #pragma omp simd reduction(+ : total)
     for (int64_t i = begin; i < end; ++i) total += op.term(segment, i);
   } else {

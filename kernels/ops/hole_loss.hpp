@@ -16,9 +16,8 @@ struct EdgeTerms {
   float slope_factor;
   float* slopes;
   float* values;
-  SMOOTHCUT_HD double term(int64_t e, int64_t j) const { return encoded(rows[e], j) * encoded(target.indices[e], j); }
-  SMOOTHCUT_HD void finish(int64_t e, double total) const {
-    const auto dot = static_cast<float>(total);
+  SMOOTHCUT_HD float term(int64_t e, int64_t j) const { return encoded(rows[e], j) * encoded(target.indices[e], j); }
+  SMOOTHCUT_HD void finish(int64_t e, float dot) const {
     const PairTerm logit = link.logit(dot);
     const PairTerm soft = link(dot, 0);
     values[e] = target.values[e] * ((positive_weight - 1) * soft.value - positive_weight * logit.value);

@@ -58,7 +58,7 @@ struct DrawCandidates {
   SMOOTHCUT_HD uint64_t term(int64_t candidate, int64_t i) const {
     const int64_t restart = candidate / seeding.trials;
     const float u = random.uniform((first ? restart : candidate) * seeding.closest.cols + i);
-    return ranked(first ? u : seeding.closest(restart, i) / -logf(u), i);
+    return ranked(first ? u : seeding.closest(restart, i) / -logarithm(u), i);
   }
   SMOOTHCUT_HD void finish(int64_t candidate, uint64_t key) const { seeding.candidates[candidate] = index_of(key); }
 };

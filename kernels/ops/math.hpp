@@ -58,6 +58,20 @@ SMOOTHCUT_HD float float_of(uint32_t bits) {
 #endif
 }
 
+/// Of a positive, normal number.
+SMOOTHCUT_HD float logarithm(float x) {
+#ifdef __CUDA_ARCH__
+  return logf(x);
+#else
+  // x = 2^n m with m within a factor of sqrt(2) of 1, and log m = 2 atanh((m - 1) / (m + 1)).
+  const int32_t n = static_cast<int32_t>(bits_of(x) - bits_of(0.70710678F)) >> 23;
+  const float m = float_of(bits_of(x) - (static_cast<uint32_t>(n) << 23U));
+  const float s = (m - 1) / (m + 1);
+  const float q = s * s;
+  return static_cast<float>(n) * 0.69314718F + 2 * s * (1 + q * (1.0F / 3 + q * (1.0F / 5 + q * (1.0F / 7))));
+#endif
+}
+
 /// The nearest finite float.
 SMOOTHCUT_HD float bounded(double value) {
   constexpr double kLargest = 0x1.fffffep127;

@@ -51,7 +51,7 @@ using Map = std::variant<
     MapColumns, AddMoments, MapEntries, PackRows, UnpackRows>;
 
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
-/// double are added; of terms of type uint64_t the largest is taken.
+/// double, or float for short sums, are added; of terms of type uint64_t the largest is taken.
 using Reduction =
     std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
                  FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement, FindRowMinimum,
@@ -71,6 +71,7 @@ SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {
 template <class Op>
 using TermOf = decltype(std::declval<Op>().term(0, 0));
 
+SMOOTHCUT_HD float combine(float a, float b) { return a + b; }
 SMOOTHCUT_HD double combine(double a, double b) { return a + b; }
 SMOOTHCUT_HD uint64_t combine(uint64_t a, uint64_t b) { return greater(a, b); }
 
