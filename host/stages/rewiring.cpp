@@ -80,7 +80,7 @@ Round rewire(Backend& backend, const InputEdges& input, KeyList& edges, const Cl
              const Rewiring& options, int round, uint64_t seed, const Monitor& monitor) {
   const KeyList added =
       options.recovery ? recover(backend, input, edges, clustered, options, round, seed, monitor) : KeyList{};
-  auto most = static_cast<int64_t>(options.eta * (1 - 0.05 * round) * static_cast<double>(edges.size));
+  auto most = static_cast<int64_t>(options.eta * (1 - 0.05 * round) * static_cast<double>(edges.size + added.size));
   if (options.recovery) most = std::min(most, added.size);
   const KeyList removed =
       remove_least_similar(backend, edges, clustered, options.removal, options.removal == Removal::off ? 0 : most);

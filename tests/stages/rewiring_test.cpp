@@ -91,7 +91,7 @@ TEST_P(Rewire, ARoundFollowsTheRules) {
     if (options.removal == Removal::between)
       std::erase_if(worst, [&](const Edge& e) { return labels[e.first] == labels[e.second]; });
     std::ranges::stable_sort(worst, {}, [&](const Edge& e) { return dots(e.first, e.second); });
-    worst.resize(std::min({worst.size(), static_cast<size_t>(options.eta * 0.95 * static_cast<double>(original.size())),
+    worst.resize(std::min({worst.size(), static_cast<size_t>(options.eta * 0.95 * static_cast<double>(expected.size())),
                            options.recovery ? expected.size() - original.size() : worst.size()}));
     for (const Edge& edge : worst) expected.erase(edge);
     const std::set<Edge> before_links = expected;
