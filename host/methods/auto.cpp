@@ -94,15 +94,20 @@ Fit fit(const Problem& problem, const Auto& options) {
   smoothings.reset();
 
   problem.monitor.report("testing structure", 0, 1);
-  Spectrum spectrum = graph_spectrum(evidence, count.clusters, remains.deepest, problem.seed);
-  if (spectrum.embedding &&
-      contest.enter_cuts(gather_rows(backend, *spectrum.embedding, evidence.panel_nodes()), true, problem.seed)) {
-    order = 0;
-    result.embedding = std::move(*spectrum.embedding);
+  // Smoothing as many features as there are clusters spans what the spectrum would.
+  const bool settled = contest.is_clear_on_sample() && evidence.reduced().cols() >= count.clusters;
+  Spectrum spectrum = graph_spectrum(evidence, settled ? 0 : count.clusters, remains.deepest, problem.seed);
+  // It has a contest of its own, since a sample misjudges how far refinement will take each.
+  Contest rival(evidence, count.clusters, options.refine);
+  std::vector<int32_t> rival_labels;
+  if (spectrum.embedding) {
+    rival.enter_cuts(gather_rows(backend, *spectrum.embedding, evidence.panel_nodes()), true, problem.seed);
+    rival_labels = rival.leader(*spectrum.embedding);
+    spectrum.embedding = problem.wanted_rows(std::move(*spectrum.embedding));
   }
-  spectrum.embedding.reset();
+
   std::optional<SensorParameters> sensor;
-  if (order > 0 && !remains.layers.empty() && (std::ssize(remains.layers) > order || options.epochs))
+  if (!remains.layers.empty() && (std::ssize(remains.layers) > order || options.epochs))
     sensor = train_sensor(evidence, remains.layers, count.clusters, order, options, problem.seed, contest, result);
   remains = {};
 
@@ -111,7 +116,7 @@ Fit fit(const Problem& problem, const Auto& options) {
     Swept swept = sweep(evidence.signal(evidence.random_walk()), *sensor, false);
     result.embedding = std::move(swept.embedding);
     result.orders = std::move(swept.orders);
-  } else if (order > 0) {
+  } else {
     result.embedding = mean_of_orders(evidence.signal(evidence.random_walk()), order);
   }
 
@@ -119,12 +124,22 @@ Fit fit(const Problem& problem, const Auto& options) {
   result.labels = contest.leader(result.embedding);
   result.embedding = problem.wanted_rows(std::move(result.embedding));
   const auto whole = evidence.whole();
+  if (spectrum.embedding) {
+    Contest::Rated smoothed = contest.finalist(*whole, result.labels);
+    Contest::Rated spectral = rival.finalist(*whole, rival_labels);
+    result.labels = std::move(spectral.rank > smoothed.rank ? spectral.labels : smoothed.labels);
+    if (spectral.rank > smoothed.rank) {
+      order = 0;
+      result.orders.assign(evidence.nodes(), 0);
+      result.embedding = std::move(*spectrum.embedding);
+    }
+  }
   result.labels = largest_first(contest.refine_further(*whole, result.labels));
   result.chosen = {{"k", int64_t{count.clusters}},
                    {"order", int64_t{order}},
-                   {"embedding", sensor      ? "sensor"
-                                 : order > 0 ? "mean of orders"
-                                             : "graph spectrum"}};
+                   {"embedding", order == 0 ? "graph spectrum"
+                                 : sensor   ? "sensor"
+                                            : "mean of orders"}};
   result.diagnosis = {confidence(evidence, *whole, result.labels), markers(evidence, result.labels), spectrum.structure,
                       std::move(count.scores)};
   return result;

@@ -120,13 +120,13 @@ class Footprint {
     double peak =
         std::max({calibrating() + stored + matrix(n_, 16), spectrum + stored, filter() + walk(d_) + matrix(n_, d_),
                   refining() + (options_.keep_embedding ? matrix(n_, d_) : 0)});
-    if (strategy_.stored_orders == 0) return peak;
+    const double rival = options_.keep_embedding || n_ <= 4096 ? matrix(n_, k_) : 0;
+    if (strategy_.stored_orders == 0) return peak + rival;
     const double training =
         std::min(jurors_, std::max(2048.0, 32 * k_)) *
         static_cast<double>(training_bytes_per_node(sensor, static_cast<int64_t>(d_), most_clusters(options_), true));
-    return std::max({peak,
-                     stored + training + matrix(panel_, 2 * d_ + 128) + contest() + (sampled_ ? 0 : matrix(n_, k_)),
-                     filter() + sweeping(d_, sensor, false)});
+    return rival + std::max({peak, stored + training + matrix(panel_, 2 * d_ + 128) + contest(),
+                             filter() + sweeping(d_, sensor, false)});
   }
 
   double work(const SensorOptions& sensor) const {
@@ -236,7 +236,7 @@ int64_t host_footprint(const Backend& backend, const Survey& input, const Option
   constexpr int64_t kProgram = int64_t{32} << 20;
   if (!backend.traits().shares_host_memory) return 0;
   return input.graph_bytes + (input.mapped ? 0 : input.feature_bytes) +
-         input.nodes * (48 + 12 * int64_t{options.runs}) + std::min(kProgram, backend.memory_limit() / 8);
+         input.nodes * (64 + 12 * int64_t{options.runs}) + std::min(kProgram, backend.memory_limit() / 8);
 }
 
 }  // namespace smoothcut

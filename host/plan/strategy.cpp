@@ -13,7 +13,6 @@ namespace {
 // A graph with more nodes than the first is trained on a sample of the second, if that costs less.
 constexpr int64_t kAlwaysTrainedWhole = 32'768;
 constexpr int64_t kTrainingSample = 8192;
-constexpr int64_t kAlwaysJudgedWhole = 12'000;
 constexpr int32_t kStoredOrders = 34;
 
 int64_t jury_size(const Survey& input, const Options& options) {
@@ -21,7 +20,8 @@ int64_t jury_size(const Survey& input, const Options& options) {
 }
 
 Strategy preferred(const Backend& backend, const Survey& input, const Options& options) {
-  const bool large = input.nodes > kAlwaysJudgedWhole;
+  // Refining every candidate takes time in proportion to the nodes times the clusters.
+  const bool large = input.nodes > 12'000 && input.nodes * std::max<int64_t>(most_clusters(options), 8) > 320'000;
   // Whitening needs many more rows than columns.
   Strategy strategy{.packed = large,
                     .reduced_width = std::min<int64_t>(128, std::max(2 * most_clusters(options), input.nodes / 10)),

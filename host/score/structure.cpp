@@ -58,7 +58,7 @@ double feature_structure(const Evidence& evidence) {
 
 }  // namespace
 
-Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, ConstMatrix smoothed, uint64_t seed) {
+Spectrum graph_spectrum(const Evidence& evidence, int32_t rank, ConstMatrix smoothed, uint64_t seed) {
   Backend& backend = evidence.backend;
   const CsrBuffer matrix =
       evidence.graph.filter(evidence.weights, SelfLoops::drop, {.mixing = 1, .loop = 0, .regularisation = 1});
@@ -70,8 +70,8 @@ Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, ConstMatrix 
     spectrum.structure.shared = shared_structure(evidence, matrix.view(), total);
   }
 
-  const bool embeds = !evidence.is_sampled() || spectrum.structure.shared <= 1 || evidence.reduced().cols() < clusters;
-  const SvdPlan plan = embeds ? SvdPlan{.rank = std::max(clusters, 2), .seed = seed, .max_iterations = 8}
+  const bool embeds = rank > 0;
+  const SvdPlan plan = embeds ? SvdPlan{.rank = std::max(rank, 2), .seed = seed, .max_iterations = 8}
                               : SvdPlan{.rank = 2, .seed = seed, .max_iterations = 1, .start = smoothed};
   const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
   MatrixBuffer embedding =

@@ -13,9 +13,8 @@ struct Spectrum {
 
 /// The tests for structure come from the same matrix. They use no partition, so they cannot overfit.
 ///
-/// On a large graph the embedding is left out if there are as many features as clusters and they agree along the
-/// edges, for smoothing them finds the same subspace. The test of the edges then starts from `smoothed` features.
-Spectrum graph_spectrum(const Evidence& evidence, int32_t clusters, ConstMatrix smoothed, uint64_t seed);
+/// A `rank` of zero asks for no embedding. The test of the edges then starts from `smoothed` features, and is brief.
+Spectrum graph_spectrum(const Evidence& evidence, int32_t rank, ConstMatrix smoothed, uint64_t seed);
 
 /// For each cluster, the features whose mean there lies furthest above their mean elsewhere.
 std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<const int32_t> clusters);

@@ -9,13 +9,17 @@
 
 namespace smoothcut {
 
+Contest::Rated Contest::rate(const Testimony& heard, std::span<const int32_t> labels) const {
+  const bool is_whole = heard.jurors() == evidence_.nodes();
+  std::vector<int32_t> refined = refine(evidence_, heard, labels, refines_ && is_whole ? 2 : 0);
+  const Explanation explanation = explain(evidence_, heard, refined);
+  return {{explanation.clusters, explanation.merit}, std::move(refined)};
+}
+
 bool Contest::enter(std::span<const int32_t> labels, double margin) {
-  std::vector<int32_t> refined =
-      refine(evidence_, evidence_.panel(), labels, refines_ && !evidence_.is_sampled() ? 2 : 0);
-  const Explanation explanation = explain(evidence_, evidence_.panel(), refined);
-  if (std::pair(explanation.clusters, explanation.merit - margin) <= rank_) return false;
-  rank_ = {explanation.clusters, explanation.merit};
-  leader_ = std::move(refined);
+  Rated rated = rate(evidence_.panel(), labels);
+  if (std::pair(rated.rank.first, rated.rank.second - margin) <= leader_.rank) return false;
+  leader_ = std::move(rated);
   return true;
 }
 
@@ -34,7 +38,11 @@ bool Contest::enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_
 }
 
 std::vector<int32_t> Contest::leader(ConstMatrix embedding) const {
-  return evidence_.is_sampled() ? std::move(cuts_->apply(embedding, kind_, 1).front()) : leader_;
+  return evidence_.is_sampled() ? std::move(cuts_->apply(embedding, kind_, 1).front()) : leader_.labels;
+}
+
+Contest::Rated Contest::finalist(const Testimony& whole, std::span<const int32_t> labels) const {
+  return evidence_.is_sampled() ? rate(whole, labels) : leader_;
 }
 
 std::vector<int32_t> Contest::refine_further(const Testimony& whole, std::span<const int32_t> labels) const {
@@ -53,8 +61,8 @@ int32_t calibrate(const Evidence& evidence, Smoothings& smoothings, Contest& con
     const double before = contest.merit();
     if (contest.enter_cuts(smoothings.mean(order), evidence.statistics.are_words, seed + order)) best = order;
     smoothings.forget(order);
-    const bool has_turned = evidence.is_sampled() ? level > 0 && std::abs(contest.merit() - before) < kWorthDoubling
-                                                  : best < order && order >= kAlwaysTried;
+    const bool has_turned = contest.is_clear_on_sample() ? std::abs(contest.merit() - before) < kWorthDoubling
+                                                         : best < order && order >= kAlwaysTried;
     if (has_turned) break;
   }
   return best;

@@ -76,3 +76,20 @@ def test_the_embedding_of_a_sampled_fit_covers_every_node(wide, tmp_path):
     centres = np.stack([embedding[clusters == cluster].mean(0) for cluster in range(6)])
     nearest = (embedding @ centres.T - (centres**2).sum(1) / 2).argmax(1)
     assert (nearest == clusters).mean() > 0.85
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "--edges 110000 --features 64 -k 10 --noise 0.9 --inside 0.45",
+        "--edges 110000 --features 48 -k 10 --noise 0.6 --inside 0.7 --size-ratio 10",
+    ],
+    ids=["faint", "unequal"],
+)
+def test_a_sample_costs_under_a_point(shape, tmp_path):
+    assert smoothcut("generate", "--nodes", 20_000, *shape.split(), "--out", tmp_path / "graph.npz").returncode == 0
+    sampled, whole = (
+        cluster(tmp_path / "graph.npz", tmp_path / "out", "-k", 10, "--sample", nodes)["metrics"]["nmi"]
+        for nodes in (8192, 20_000)
+    )
+    assert sampled > whole - 0.01 > 0.4
