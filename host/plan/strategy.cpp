@@ -21,7 +21,7 @@ int64_t jury_size(const Survey& input, const Options& options) {
 
 Strategy preferred(const Backend& backend, const Survey& input, const Options& options) {
   // Refining every candidate takes time in proportion to the nodes times the clusters.
-  const bool large = input.nodes > 12'000 && input.nodes * std::max<int64_t>(most_clusters(options), 8) > 320'000;
+  const bool large = input.nodes > 12'000 && input.nodes * std::max(options.clusters, 8) > 320'000;
   // Whitening needs many more rows than columns.
   Strategy strategy{.packed = large,
                     .reduced_width = std::min<int64_t>(128, std::max(2 * most_clusters(options), input.nodes / 10)),
