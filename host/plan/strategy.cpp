@@ -100,7 +100,7 @@ Strategy choose_strategy(const Backend& backend, const Survey& input, const Opti
     }
   } while (economise(input, options, strategy));
   // Blocks and the program's share grow with the limit, so the figure leaves room for them.
-  least += std::min(least / 4, 3 * static_cast<double>(backend.traits().working_set));
+  least += std::min((least - static_cast<double>(limit)) / 4, 3 * static_cast<double>(backend.traits().working_set));
   throw MemoryError(
       fmt::format("{} needs about {:.0f} bytes ({:.2f} GiB) for this graph on {}, which has a limit of {} ({:.2f} GiB)",
                   name_of(options.method), least, least / 0x1p30, backend.traits().name, limit,
