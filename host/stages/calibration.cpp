@@ -38,7 +38,8 @@ bool Contest::enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_
 }
 
 std::vector<int32_t> Contest::leader(ConstMatrix embedding) const {
-  return evidence_.is_sampled() ? std::move(cuts_->apply(embedding, kind_, 1).front()) : leader_.labels;
+  if (!evidence_.is_sampled()) return leader_.labels;
+  return std::move(cuts_->apply(embedding, kind_, 1).front());
 }
 
 Contest::Rated Contest::finalist(const Testimony& whole, std::span<const int32_t> labels) const {
