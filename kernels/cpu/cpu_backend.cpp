@@ -21,12 +21,12 @@ std::string processor_name() {
 }
 
 BackendTraits cpu_traits(int threads, InstructionSet instructions) {
-  static const std::string kProcessor = processor_name();
+  static const std::string processor = processor_name();
   const char* vectors = instructions == InstructionSet::avx512 ? "AVX-512"
                         : instructions == InstructionSet::avx2 ? "AVX2"
                                                                : "128-bit vectors";
   return {.name = "cpu",
-          .model = kProcessor + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
+          .model = processor + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
           .driver = "none",
           .precision = "float32",
           .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),

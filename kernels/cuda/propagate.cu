@@ -45,6 +45,7 @@ SMOOTHCUT_DEVICE Sum gather(const Propagation& step, int64_t begin, int32_t leng
   const float* in = step.in.data + column;
   const auto stride = static_cast<uint32_t>(step.in.stride);
   Sum sum{};
+#pragma unroll 1  // More loads in flight would spill registers.
   for (int32_t e = first; e < length; e += InFlight * Ways) {
     float4 rows[InFlight] = {};
     float weights[InFlight] = {};
@@ -126,7 +127,7 @@ struct PropagateKernel {
     const int64_t first = int64_t{segment.first} * vectors + vector;
     if (!arrives_last(&counters[first], segment.count)) return;
     Sum sum{};
-#pragma unroll 4
+#pragma unroll 2
     for (int64_t s = 0; s < segment.count; ++s) add_partial(sum, &partials[first + s * vectors]);
     finish(step, segment.row, 4 * vector, sum);
   }
