@@ -13,9 +13,9 @@ MIB = 2**20
 
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
-    """40,000 nodes whose features take 122 MiB, as a folder that is mapped."""
+    """41,000 nodes whose features take 125 MiB, as a folder that is mapped."""
     folder = tmp_path_factory.mktemp("wide")
-    shape = ("--like", "arxiv", "--nodes", 40_000, "--edges", 300_000, "--features", 800, "-k", 6, "--noise", 0.35)
+    shape = ("--like", "arxiv", "--nodes", 41_000, "--edges", 300_000, "--features", 800, "-k", 6, "--noise", 0.35)
     assert smoothcut("generate", *shape, "--out", folder / "graph.npz").returncode == 0
     assert smoothcut("convert", folder / "graph.npz", "--out", folder / "graph").returncode == 0
     return folder / "graph"
