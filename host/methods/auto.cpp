@@ -42,10 +42,13 @@ std::optional<SensorParameters> train_sensor(const Evidence& evidence, std::span
   const SensorParameters parameters(backend, width, sensor_options, seed);
   NodeSensor sensor(backend, *orders, parameters);
 
+  // A sensor costs more to apply to a large graph, so it must lead by about the noise of a sample's merit.
+  const double margin = evidence.is_sampled() ? 0.02 : 0;
   std::optional<SensorParameters> best;
   const auto checkpoint = [&](int32_t epoch) {
     if (epoch % kEpochsPerCheckpoint != 0 && epoch != sensor_options.epochs) return true;
-    if (!contest.enter_cuts(sweep_stored(backend, layers, parameters), evidence.statistics.are_words, seed + epoch + 1))
+    if (!contest.enter_cuts(sweep_stored(backend, layers, parameters), evidence.statistics.are_words, seed + epoch + 1,
+                            margin))
       return options.epochs.has_value();
     best.emplace(backend, width, sensor_options, seed);
     backend.copy(best->values.data(), parameters.values.data(), parameters.values.bytes());

@@ -23,14 +23,12 @@ bool Contest::enter(std::span<const int32_t> labels, double margin) {
   return true;
 }
 
-bool Contest::enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed) {
-  // About the noise of a sample's merit. Later embeddings cost more for all nodes, so they must win by that.
-  constexpr double kMargin = 0.02;
+bool Contest::enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed, double margin) {
   const auto cuts = std::make_shared<const Cuts>(evidence_.backend, panel_embedding, evidence_.panel().jurors(),
                                                  clusters_, by_direction, seed, evidence_.monitor);
   const auto partitions = cuts->apply(panel_embedding);
   for (int kind = 0; kind < Cuts::kKinds; ++kind) {
-    if (!enter(partitions[kind], evidence_.is_sampled() && cuts_ != cuts ? kMargin : 0)) continue;
+    if (!enter(partitions[kind], cuts_ == cuts ? 0 : margin)) continue;
     cuts_ = cuts;
     kind_ = kind;
   }

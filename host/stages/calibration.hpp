@@ -19,9 +19,10 @@ class Contest {
     std::vector<int32_t> labels;
   };
 
-  /// Both return whether the lead changed. Plain labels cannot reach beyond the panel, so it must be the whole graph.
+  /// Both return whether the lead changed, which takes `margin` more merit. Plain labels cannot reach beyond the panel,
+  /// so it must be the whole graph.
   bool enter(std::span<const int32_t> labels, double margin = 0);
-  bool enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed);
+  bool enter_cuts(ConstMatrix panel_embedding, bool by_direction, uint64_t seed, double margin = 0);
 
   double merit() const { return leader_.rank.second; }
   /// Whether a sample shows clusters so clearly that refinement can finish them, and the search may be cut short.
