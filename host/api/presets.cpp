@@ -60,6 +60,7 @@ Presets hole_presets() {
     hole.refresh = refresh;
     hole.rounds = rounds;
     hole.regularised = false;
+    hole.keep = Keep::last;
     return hole;
   };
   Hole cora = paper(8, 150, 50, 10, 1, 0.01, 5);

@@ -97,6 +97,7 @@ Fields fields_of(Hole& o) {
       choice("restart", o.restart, {"off", "on"}, "Restart the encoder and its optimiser after each round"),
       choice("logit", o.logit, {"dot", "sigmoid"}, "A pair's logit: its dot product, or the sigmoid of that"),
       choice("pairs", o.pairs, {"linear", "exact"}, "The all-pairs loss in linear time, or exactly"),
+      choice("keep", o.keep, {"best", "last"}, "Return the phase with the best merit, or the last"),
       number("gamma", o.gamma, 0, 1, "The most confident share of each cluster, among which pairs are scored"),
       number("xi", o.xi, 0, 100, "Edges to recover, relative to the input's"),
       number("eta", o.eta, 0, 1, "The share of edges to remove"),

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/methods/methods.hpp"
+#include "host/score/partition.hpp"
 #include "host/stages/adam.hpp"
 #include "host/stages/calibration.hpp"
 #include "host/stages/encoder.hpp"
@@ -15,9 +16,10 @@ namespace {
 
 constexpr double kMixing = 2.0 / 3;
 
-// The mean of Y_0 ... Y_N walks N / 2 steps on average, and each step here walks 2 / 3.
+// The default method's order N mixes all orders up to N, and leaves the rest to refinement. One order alone washes out
+// sooner than that mixture, and with no refinement it needs a step more at the low end.
 int32_t calibrated_steps(const Problem& problem) {
-  return std::max(1, 3 * calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) / 4);
+  return (calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) + 3) / 2;
 }
 
 // One graph, and what is made from it.
@@ -131,7 +133,20 @@ Fit fit(const Problem& problem, const Hole& options) {
   const InputEdges input(backend, problem.graph, problem.options.weights);
   KeyList edges = concatenate(backend, input.edges, {});
   Learner learner(problem, options);
-  Fit result{.embedding_in_feature_units = false, .chosen = {{"steps", int64_t{steps}}}};
+  Fit result{.embedding_in_feature_units = false};
+
+  // Self-training can drift from good clusters to poor ones, so by default every phase's result is rated.
+  std::pair<int64_t, double> best{0, 0};
+  const auto offer = [&](const std::vector<int32_t>& labels, ConstMatrix encoded, int64_t phase) {
+    if (options.keep == Keep::best) {
+      const std::pair rank(cluster_count(labels), problem.merit(labels));
+      if (rank <= best) return;
+      best = rank;
+    }
+    result.labels = labels;
+    result.embedding = problem.wanted_rows(copy_of(backend, encoded));
+    result.chosen = {{"steps", int64_t{steps}}, {"phase", phase}};
+  };
 
   for (int round = 0;; ++round) {
     SelfTraining::Assigned assigned;
@@ -139,14 +154,15 @@ Fit fit(const Problem& problem, const Hole& options) {
     {
       const Structured graph(problem, input, edges, options, steps);
       if (round == 0) learner.pretrain(graph);
+      if (round == 0 && options.keep == Keep::best) {
+        encoded = learner.best_encoding(graph);
+        offer(problem.partition(copy_of(backend, encoded)), encoded, 0);
+      }
       assigned = learner.self_train(graph);
       encoded = learner.best_encoding(graph);
     }
-    if (round == options.rounds) {
-      result.labels = std::move(assigned.labels);
-      result.embedding = copy_of(backend, encoded);
-      break;
-    }
+    if (options.keep == Keep::best || round == options.rounds) offer(assigned.labels, encoded, round + 1);
+    if (round == options.rounds) break;
     problem.monitor.report("rewiring", round, options.rounds);
     result.rounds.push_back(rewire(backend, input, edges, {encoded, assigned.labels, assigned.confidence}, options,
                                    round + 1, problem.seed, problem.monitor));

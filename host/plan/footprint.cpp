@@ -170,9 +170,12 @@ class Footprint {
                             std::max(encoding * (method.pairs == PairForm::exact ? 3 : 1) +
                                          2 * matrix(method.dimensions, method.dimensions),
                                      kmeans(std::min(n_, 32'768.0), method.dimensions, k_, options_.restarts));
+    const double rating = (options_.keep_embedding ? encoding : matrix(std::min(n_, 4096.0), method.dimensions)) +
+                          std::max(refining(), partitioning(method.dimensions) - encoding);
     const double panel = 12 * std::min(1024 * n_ * method.gamma, static_cast<double>(kLargestPanel));
     const double rewiring = encoding + 12 * entries + sorting(entries) + panel;
-    return std::max(method.steps ? 0 : calibrating(), held + std::max(learning, rewiring));
+    return std::max(method.steps ? 0 : calibrating(),
+                    held + std::max(learning, rewiring) + (method.keep == Keep::best ? rating : 0));
   }
 
   double work(const Kmeans& /*method*/) const { return partitioning(m_); }

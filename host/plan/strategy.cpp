@@ -144,7 +144,7 @@ int64_t most_clusters(const Options& options) {
 
 bool uses_evidence(const Options& options) {
   if (options.runs > 1 || std::holds_alternative<Auto>(options.method)) return true;
-  if (const auto* hole = std::get_if<Hole>(&options.method)) return !hole->steps;
+  if (const auto* hole = std::get_if<Hole>(&options.method)) return !hole->steps || hole->keep == Keep::best;
   const SensorOptions* sensor = sensor_options(options);
   return sensor != nullptr && (!sensor->halt_bias || sensor->partition == FinalPartition::refined ||
                                std::holds_alternative<BalanceSearch>(sensor->balance));

@@ -51,8 +51,9 @@ std::vector<std::string> notes(const Outcome& outcome) {
   std::vector<std::string> found = outcome.input_notes;
   const size_t clusters = outcome.result.best().sizes.size();
   if (std::cmp_less(clusters, outcome.options.clusters)) {
-    found.push_back(fmt::format("only {} of the {} clusters have nodes, because there are too few distinct points",
-                                clusters, outcome.options.clusters));
+    found.push_back(fmt::format(
+        "only {} of the {} clusters have nodes: there are too few distinct points, or training emptied some", clusters,
+        outcome.options.clusters));
   }
   if (const auto& diagnosis = outcome.result.best().diagnosis) {
     if (!diagnosis->structure.exists()) {

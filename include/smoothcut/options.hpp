@@ -69,6 +69,7 @@ struct Agc {
 
 enum class Removal : std::uint8_t { off, any, between };
 enum class PairForm : std::uint8_t { linear, exact };
+enum class Keep : std::uint8_t { best, last };
 enum class Logit : std::uint8_t { dot, sigmoid };
 
 /// How a round of structure learning changes the graph.
@@ -95,6 +96,7 @@ struct Hole : Rewiring {
   bool restart = false;
   Logit logit = Logit::dot;
   PairForm pairs = PairForm::linear;
+  Keep keep = Keep::best;
 };
 
 /// Baselines that use the features alone or the edges alone.

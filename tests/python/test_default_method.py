@@ -70,6 +70,16 @@ def test_the_planted_k_is_found(tmp_path, k, ratio):
     assert summary["structure"]["found"]
 
 
+def test_hole_without_a_preset_keeps_its_best_phase(tmp_path):
+    shape = ("--nodes", 1200, "--edges", 14_000, "--features", 23, "-k", 9, "--noise", 0.4, "--inside", 0.6)
+    assert smoothcut("generate", *shape, "--out", tmp_path / "graph.npz").returncode == 0
+    options = ("-k", 9, "--method", "hole", "--dimensions", 64, "--rounds", 1, "--runs", 2)
+    best, last = (cluster(tmp_path / "graph.npz", tmp_path / "out", *options, "--keep", x) for x in ("best", "last"))
+    assert last["chosen"]["phase"] == 2
+    assert all(a["merit"] >= b["merit"] for a, b in zip(best["runs"], last["runs"], strict=True))
+    assert best["metrics"]["nmi"] > 0.85
+
+
 def test_the_range_of_k_is_honoured(graph, tmp_path):
     summary = cluster(graph, tmp_path, "--min-clusters", 4, "--max-clusters", 6)
     assert [entry["k"] for entry in summary["k_scores"]] == [4, 5, 6]

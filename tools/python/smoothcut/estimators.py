@@ -85,6 +85,7 @@ class HoLe(_Published, method="hole"):
     restart: bool | None = None
     logit: Literal["dot", "sigmoid"] | None = None
     pairs: Literal["linear", "exact"] | None = None
+    keep: Literal["best", "last"] | None = None
     gamma: float | None = None
     xi: float | None = None
     eta: float | None = None
