@@ -123,10 +123,10 @@ ReconstructionLoss::Value ReconstructionLoss::evaluate(ConstMatrix encoded, bool
   const double factor = 1 / (2 * negatives);
   const ops::Softplus link{options_.logit == Logit::sigmoid};
   Csr slopes = target_.matrix.view();
-  backend_.reduce(
-      slopes.entries, encoded.cols,
-      ops::EdgeTerms{slopes, target_.rows.data(), encoded, link, static_cast<float>(negatives / target_sum_),
-                     static_cast<float>(2 * factor), slopes_.data(), values_.data()});
+  backend_.reduce(slopes.entries, encoded.cols,
+                  ops::EntryDots{target_.rows.data(), slopes.indices, encoded, values_.data()});
+  backend_.for_each(slopes.entries, ops::EdgeTerms{slopes.values, link, static_cast<float>(negatives / target_sum_),
+                                                   static_cast<float>(2 * factor), slopes_.data(), values_.data()});
   slopes.values = slopes_.data();
   backend_.propagate({slopes, encoded, gradient});
 

@@ -35,7 +35,7 @@ void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& pl
   backend.for_each(closest, ops::FillMatrix{closest, INFINITY});
   for (int32_t c = 0; c < plan.clusters; ++c) {
     monitor.poll();
-    backend.reduce(draws, count, ops::DrawCandidates{seeding, random.fork(c), c == 0});
+    backend.reduce(draws, count, ops::DrawCandidates{seeding, random.fork(c), c == 0 ? trials : 1});
     backend.for_each(drawn, ops::GatherRows{points, candidates.data(), drawn});
     backend.multiply({.a = drawn, .b = points, .out = dots, .transpose_b = true});
     backend.reduce(draws, count, ops::RateCandidates{seeding});

@@ -26,15 +26,25 @@ void map(const Team& team, int64_t rows, int64_t cols, const Op& shared_op) {
   });
 }
 
+// OpenMP's own reduction would combine its lanes one by one, which takes longer than a short row does.
 template <class Op>
 ops::TermOf<Op> fold(const Op& op, int64_t segment, int64_t begin, int64_t end) {
-  ops::TermOf<Op> total = 0;
-  if constexpr (std::is_floating_point_v<ops::TermOf<Op>>) {
-#pragma omp simd reduction(+ : total)
-    for (int64_t i = begin; i < end; ++i) total += op.term(segment, i);
-  } else {
-    for (int64_t i = begin; i < end; ++i) total = ops::combine(total, op.term(segment, i));
+  using Term = ops::TermOf<Op>;
+  constexpr int64_t kLanes = 16;
+  Term total = 0;
+  if (end - begin >= kLanes) {
+    Term all[kLanes] = {};
+    for (; begin + kLanes <= end; begin += kLanes) {
+#pragma omp simd
+      for (int64_t lane = 0; lane < kLanes; ++lane) all[lane] = ops::combine(all[lane], op.term(segment, begin + lane));
+    }
+#pragma omp simd
+    for (int64_t lane = 0; lane < 8; ++lane) all[lane] = ops::combine(all[lane], all[lane + 8]);
+#pragma omp simd
+    for (int64_t lane = 0; lane < 4; ++lane) all[lane] = ops::combine(all[lane], all[lane + 4]);
+    total = ops::combine(ops::combine(all[0], all[2]), ops::combine(all[1], all[3]));
   }
+  for (; begin < end; ++begin) total = ops::combine(total, op.term(segment, begin));
   return total;
 }
 

@@ -41,8 +41,8 @@ struct WordWeights {
   SMOOTHCUT_HD void operator()(int64_t word, int64_t c) const {
     const float expected = prior * shares[word];
     const float others = counts(word, c) - typical[word];
-    weights(word, c) = counts(word, c) > 0 ? logf(1 + counts(word, c) / expected) : 0;
-    weights(word, counts.cols + c) = others > 0 ? logf(1 + others / expected) : 0;
+    weights(word, c) = counts(word, c) > 0 ? logarithm(1 + counts(word, c) / expected) : 0;
+    weights(word, counts.cols + c) = others > 0 ? logarithm(1 + others / expected) : 0;
   }
 };
 
@@ -55,8 +55,9 @@ struct BayesLogits {
   float prior;
   Matrix logits;
   SMOOTHCUT_HD void operator()(int64_t i, int64_t c) const {
-    logits(i, c) = labels[i] == c ? sums(i, logits.cols + c) - lengths[i] * logf(greater(totals[c] - lengths[i], prior))
-                                  : sums(i, c) - lengths[i] * log_totals[c];
+    logits(i, c) = labels[i] == c
+                       ? sums(i, logits.cols + c) - lengths[i] * logarithm(greater(totals[c] - lengths[i], prior))
+                       : sums(i, c) - lengths[i] * log_totals[c];
   }
 };
 
@@ -117,7 +118,7 @@ struct Witnesses {
     float total = 0;
     SMOOTHCUT_SIMD_SUM(total)
     for (int64_t c = 0; c < by_edges.cols; ++c) total += exponential(logit(i, c, features, edges) - highest);
-    return highest + logf(total);
+    return highest + logarithm(total);
   }
 };
 

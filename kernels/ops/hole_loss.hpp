@@ -5,24 +5,32 @@
 
 namespace smoothcut::ops {
 
-/// A pair's cross-entropy with logit s, target y and weight p on positives is softplus(s) + y ((p - 1) softplus(s)
-/// - p s). The first term is summed over all pairs; this reduces each entry of the target to the second, and its slope.
-struct EdgeTerms {
-  Csr target;
+/// Reduces each entry of a matrix to the dot product of the two points that it joins.
+struct EntryDots {
   const int32_t* rows;
-  ConstMatrix encoded;
+  const int32_t* cols;
+  ConstMatrix points;
+  float* dots;
+  SMOOTHCUT_HD float term(int64_t e, int64_t j) const { return points(rows[e], j) * points(cols[e], j); }
+  SMOOTHCUT_HD void finish(int64_t e, float dot) const { dots[e] = dot; }
+};
+
+/// A pair's cross-entropy with logit s, target y and weight p on positives is softplus(s) + y ((p - 1) softplus(s)
+/// - p s). The first term is summed over all pairs; this turns each entry's dot product into the second, and its slope.
+struct EdgeTerms {
+  const float* targets;
   Softplus link;
   float positive_weight;
   float slope_factor;
   float* slopes;
   float* values;
-  SMOOTHCUT_HD float term(int64_t e, int64_t j) const { return encoded(rows[e], j) * encoded(target.indices[e], j); }
-  SMOOTHCUT_HD void finish(int64_t e, float dot) const {
+  SMOOTHCUT_HD void operator()(int64_t e) const {
+    const float dot = values[e];
     const PairTerm logit = link.logit(dot);
     const PairTerm soft = link(dot, 0);
-    values[e] = target.values[e] * ((positive_weight - 1) * soft.value - positive_weight * logit.value);
-    slopes[e] = slope_factor * target.values[e] *
-                ((positive_weight - 1) * soft.coefficient - positive_weight * logit.coefficient);
+    values[e] = targets[e] * ((positive_weight - 1) * soft.value - positive_weight * logit.value);
+    slopes[e] =
+        slope_factor * targets[e] * ((positive_weight - 1) * soft.coefficient - positive_weight * logit.coefficient);
   }
 };
 

@@ -41,7 +41,8 @@ struct Seeding {
   SMOOTHCUT_HD float distance_with(int64_t candidate, int64_t i) const {
     const float now = closest(candidate / trials, i);
     const int32_t point = candidates[candidate];
-    return point < 0 ? now : lesser(now, squared_distance(squares[i], squares[point] / 2 - dots(candidate, i)));
+    const float gap = (point < 0 ? INFINITY : squares[greater(point, 0)] / 2) - dots(candidate, i);
+    return lesser(now, squared_distance(squares[i], gap));
   }
   SMOOTHCUT_HD int64_t best(int64_t restart) const {
     int64_t best = restart * trials;
@@ -54,11 +55,11 @@ struct Seeding {
 struct DrawCandidates {
   Seeding seeding;
   Random random;
-  bool first;  ///< The first centre is uniform, and the same for all trials.
+  int32_t sharing;  ///< So many candidates in a row are one draw: all trials for the first centre, and then 1.
   SMOOTHCUT_HD uint64_t term(int64_t candidate, int64_t i) const {
     const int64_t restart = candidate / seeding.trials;
-    const float u = random.uniform((first ? restart : candidate) * seeding.closest.cols + i);
-    return ranked(first ? u : seeding.closest(restart, i) / -logarithm(u), i);
+    const float u = random.uniform(candidate / sharing * seeding.closest.cols + i);
+    return ranked(lesser(seeding.closest(restart, i), 1e30F) / -logarithm(u), i);
   }
   SMOOTHCUT_HD void finish(int64_t candidate, uint64_t key) const { seeding.candidates[candidate] = index_of(key); }
 };

@@ -79,9 +79,9 @@ SMOOTHCUT_HD float bounded(double value) {
 }
 
 /// Packs a non-negative score with its index, so that the largest key is the best score at the lowest index.
-/// A score of zero gives the key zero, which stands for "none".
+/// A score of zero stands for "none".
 SMOOTHCUT_HD uint64_t ranked(float score, int64_t index) {
-  return score > 0 ? uint64_t{bits_of(score)} << 32U | ~static_cast<uint32_t>(index) : 0;
+  return uint64_t{bits_of(greater(0.0F, score))} << 32U | ~static_cast<uint32_t>(index);
 }
 
 /// The same for a score of either sign. The key is never zero.
@@ -106,6 +106,8 @@ SMOOTHCUT_HD int64_t count_below(const T* items, int64_t size, T value) {
 }
 
 /// The index in a key from `ranked`, or -1 for none.
-SMOOTHCUT_HD int32_t index_of(uint64_t key) { return static_cast<int32_t>(~static_cast<uint32_t>(key)); }
+SMOOTHCUT_HD int32_t index_of(uint64_t key) {
+  return key >> 32U == 0 ? -1 : static_cast<int32_t>(~static_cast<uint32_t>(key));
+}
 
 }  // namespace smoothcut::ops

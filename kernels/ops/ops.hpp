@@ -38,8 +38,8 @@ using Map = std::variant<
     // block_model.hpp
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses,
     // encoder.hpp and hole_loss.hpp
-    ScaleEncoded, EncodedGradient, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments, SharpenTarget,
-    StudentGradient, LargestShare,
+    ScaleEncoded, EncodedGradient, EdgeTerms, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments,
+    SharpenTarget, StudentGradient, LargestShare,
     // edges.hpp
     RankPairs, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys, TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries,
     InverseRootDegrees, NormaliseEntries,
@@ -55,7 +55,7 @@ using Map = std::variant<
 using Reduction =
     std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
                  FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement, FindRowMinimum,
-                 FindRowLength, SumEncodedGradient, EdgeTerms, CorrelationLogSums, CorrelationPulls, RankUnlikeEdges,
+                 FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls, RankUnlikeEdges,
                  LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>, FindFirst<FallingOffset>,
                  FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns, CountNonzeros>;
 

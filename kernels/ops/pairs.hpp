@@ -43,7 +43,8 @@ struct Softplus {
 
   SMOOTHCUT_HD PairTerm logit(float dot) const {
     const float s = sigmoid(dot);
-    return {squashed ? s : dot, squashed ? s * (1 - s) : 1};
+    const auto on = static_cast<float>(squashed);  // A branch would keep the host compiler from vectorising.
+    return {on * s + (1 - on) * dot, on * s * (1 - s) + (1 - on)};
   }
   SMOOTHCUT_HD PairTerm operator()(float dot, float /*squares*/) const {
     // log(1 + e^s) = log 2 + s / 2 + log cosh(s / 2), whose series is good to 1e-7 here and needs no logarithm.

@@ -1,4 +1,5 @@
 // Products, Gram matrices, reductions, selection and memory.
+#include <array>
 #include <cmath>
 
 #include "smoothcut/errors.hpp"
@@ -9,20 +10,25 @@ namespace {
 
 using Dense = OnBackend;
 
+// Small, then with many rows, then deep: the CPU has a path for each.
 TEST_P(Dense, MultipliesInEveryLayout) {
-  const oracle::Matrix a = oracle::random_matrix(13, 37, 1);
-  const oracle::Matrix b = oracle::random_matrix(37, 21, 2);
-  for (const bool transpose_a : {false, true}) {
-    for (const bool transpose_b : {false, true}) {
+  for (const auto [rows, depth, cols] : {std::array<int64_t, 3>{13, 37, 21}, {601, 19, 3}, {5, 1003, 18}}) {
+    const oracle::Matrix a = oracle::random_matrix(rows, depth, 1);
+    const oracle::Matrix b = oracle::random_matrix(depth, cols, 2);
+    for (const auto [transpose_a, transpose_b] :
+         {std::array{false, false}, {false, true}, {true, false}, {true, true}}) {
       const MatrixBuffer left = to_device(transpose_a ? oracle::transposed(a) : a);
       const MatrixBuffer right = to_device(transpose_b ? oracle::transposed(b) : b);
-      const MatrixBuffer out = poisoned(13, 21);
+      const MatrixBuffer wider = to_device(oracle::Matrix(rows, cols + 1));
+      const Matrix out = wider.view().col_range(0, cols);
+      backend().for_each(out, ops::FillMatrix{out, NAN});
       oracle::Matrix expected = oracle::product(a, b);
       backend().multiply({left, right, out, transpose_a, transpose_b});
       EXPECT_TRUE(is_close(to_host(out), expected, 1e-5));
       backend().multiply({left, right, out, transpose_a, transpose_b, true, Precision::tensor});
       for (double& value : expected.values) value *= 2;
       EXPECT_TRUE(is_close(to_host(out), expected, tolerance(1e-5, 2e-3)));
+      EXPECT_EQ(to_host(wider.view().col_range(cols, 1)).values, std::vector<double>(rows));
     }
   }
 }
