@@ -55,6 +55,7 @@ Presets sensor_presets() {
 Presets hole_presets() {
   const auto paper = [](int steps, int pretrain_epochs, int epochs, int refresh, double gamma, double eta, int rounds) {
     Hole hole{{.gamma = gamma, .eta = eta, .max_added = 0}, steps};
+    hole.dimensions = 500;
     hole.pretrain_epochs = pretrain_epochs;
     hole.epochs = epochs;
     hole.refresh = refresh;

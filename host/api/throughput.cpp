@@ -6,6 +6,7 @@
 #include "host/input/graph.hpp"
 #include "host/input/prepare.hpp"
 #include "host/input/validate.hpp"
+#include "host/plan/strategy.hpp"
 #include "host/stages/kmeans.hpp"
 #include "host/stages/pairwise_loss.hpp"
 #include "host/stages/rows.hpp"
@@ -82,7 +83,8 @@ class Bench {
 
   StageThroughput fused_sweep() {
     Swept swept;
-    const bool project_first = projecting_is_cheaper(signal_);
+    const bool project_first =
+        projecting_is_cheaper(backend_, signal_.filter.entries, signal_.nodes(), signal_.width());
     StageThroughput stage = time({"sweep", fmt::format("up to {} orders", options_.orders)}, [&] {
       swept = {};
       swept = sweep(signal_, parameters_, project_first);

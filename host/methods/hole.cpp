@@ -3,7 +3,6 @@
 #include <set>
 
 #include "host/methods/methods.hpp"
-#include "host/score/partition.hpp"
 #include "host/stages/adam.hpp"
 #include "host/stages/calibration.hpp"
 #include "host/stages/encoder.hpp"
@@ -41,7 +40,7 @@ class Learner {
       : problem_(problem),
         options_(options),
         backend_(problem.backend),
-        encoder_(backend_, problem.features.rows(), problem.features.cols(), options.dimensions),
+        encoder_(backend_, problem.features.rows(), problem.smoothed().cols(), options.dimensions),
         best_(backend_, encoder_.parameters.size()) {
     restart();
     keep_as_best();
@@ -135,15 +134,15 @@ Fit fit(const Problem& problem, const Hole& options) {
   Learner learner(problem, options);
   Fit result{.embedding_in_feature_units = false};
 
-  // Self-training can drift from good clusters to poor ones, so by default every phase's result is rated.
-  std::pair<int64_t, double> best{0, 0};
+  // Self-training can drift from good clusters to poor ones, so by default every phase's result is refined and rated.
+  std::optional<Contest> contest;
+  if (options.keep == Keep::best) contest.emplace(problem.evidence(), problem.options.clusters);
+  Contest::Rated best;
   const auto offer = [&](const std::vector<int32_t>& labels, ConstMatrix encoded, int64_t phase) {
-    if (options.keep == Keep::best) {
-      const std::pair rank(cluster_count(labels), problem.merit(labels));
-      if (rank <= best) return;
-      best = rank;
-    }
-    result.labels = labels;
+    Contest::Rated rated =
+        contest ? contest->rate(*problem.evidence().whole(), labels) : Contest::Rated{.labels = labels};
+    if (contest && rated.rank <= best.rank) return;
+    best = std::move(rated);
     result.embedding = problem.wanted_rows(copy_of(backend, encoded));
     result.chosen = {{"steps", int64_t{steps}}, {"phase", phase}};
   };
@@ -154,20 +153,21 @@ Fit fit(const Problem& problem, const Hole& options) {
     {
       const Structured graph(problem, input, edges, options, steps);
       if (round == 0) learner.pretrain(graph);
-      if (round == 0 && options.keep == Keep::best) {
+      if (round == 0 && contest) {
         encoded = learner.best_encoding(graph);
         offer(problem.partition(copy_of(backend, encoded)), encoded, 0);
       }
       assigned = learner.self_train(graph);
       encoded = learner.best_encoding(graph);
     }
-    if (options.keep == Keep::best || round == options.rounds) offer(assigned.labels, encoded, round + 1);
+    if (contest || round == options.rounds) offer(assigned.labels, encoded, round + 1);
     if (round == options.rounds) break;
     problem.monitor.report("rewiring", round, options.rounds);
     result.rounds.push_back(rewire(backend, input, edges, {encoded, assigned.labels, assigned.confidence}, options,
                                    round + 1, problem.seed, problem.monitor));
     if (options.restart && round > 0) learner.restart();
   }
+  result.labels = contest ? contest->refine_further(*problem.evidence().whole(), best.labels) : best.labels;
   result.seconds_per_epoch = learner.seconds / static_cast<double>(std::max<size_t>(1, learner.losses.size()));
   result.losses = std::move(learner.losses);
   return result;

@@ -18,7 +18,11 @@ struct Problem {
   std::function<const Evidence&()> evidence;  ///< Built when first asked for.
 
   CsrBuffer filter(const FilterShape& shape = {}) const;
-  Signal signal(const CsrBuffer& filter) const { return {backend, monitor, filter.view(), features}; }
+  /// The features that a method which learns should smooth.
+  const Features& smoothed() const { return smooths_reduced_features(options) ? evidence().reduced() : features; }
+  Signal signal(const CsrBuffer& filter) const {
+    return {backend, monitor, filter.view(), smoothed(), 1, strategy.packed};
+  }
 
   KmeansPlan kmeans_plan() const { return {.clusters = options.clusters, .restarts = options.restarts, .seed = seed}; }
   std::vector<int32_t> partition(MatrixBuffer points, Metric metric = Metric::euclidean) const;

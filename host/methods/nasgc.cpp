@@ -12,9 +12,11 @@ Fit fit(const Problem& problem, const Nasgc& options) {
       trained.training =
           train(problem.backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
     }
-    trained.result = sweep(signal, parameters,
-                           chosen.ordering == Ordering::automatic ? projecting_is_cheaper(signal)
-                                                                  : chosen.ordering == Ordering::projected);
+    trained.result =
+        sweep(signal, parameters,
+              chosen.ordering == Ordering::automatic
+                  ? projecting_is_cheaper(problem.backend, signal.filter.entries, signal.nodes(), signal.width())
+                  : chosen.ordering == Ordering::projected);
     return trained;
   });
 }

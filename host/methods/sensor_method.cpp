@@ -43,9 +43,7 @@ Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod
   Backend& backend = problem.backend;
   const CsrBuffer filter = problem.filter();
   const Strategy& plan = problem.strategy;
-  const Features& features =
-      smooths_reduced_features(problem.options) ? problem.evidence().reduced() : problem.features;
-  const Signal signal{backend, problem.monitor, filter.view(), features, 1, plan.packed};
+  const Signal signal = problem.signal(filter);
   const auto orders =
       plan.cached ? cached_orders(backend, sample_orders(signal, options.max_order, plan.training_nodes, problem.seed),
                                   options.max_order)

@@ -147,7 +147,8 @@ class Footprint {
             : std::max({cols > d_ ? svd(n_, cols, d_) : 0, matrix(panel_, d_) + contest(), refining()});
     const bool searches = std::holds_alternative<BalanceSearch>(sensor.balance);
     const bool projects =
-        sensor.ordering == Ordering::projected || entries_ * backend_.traits().gemm_advantage < n_ * cols;
+        sensor.ordering == Ordering::projected ||
+        projecting_is_cheaper(backend_, input_.graph_entries, input_.nodes, static_cast<int64_t>(cols));
     return std::max(sensor.halt_bias ? 0 : calibrating(),
                     filter() + stack + (searches ? matrix(n_, cols) : 0) +
                         std::max(parameters + std::max(training, sweeping(cols, sensor, projects)),
@@ -163,9 +164,10 @@ class Footprint {
     const double most_added = method.max_added > 0 ? n_ * method.max_added * method.rounds : INFINITY;
     const double added = std::min(most_added, 2 * method.xi * method.gamma * (method.rounds + 1) * entries_);
     const double entries = entries_ + (method.recovery ? added : 0);
-    const double held = 2 * encoding + 5 * matrix(m_, method.dimensions) + 4 * (entries_ + entries) +
+    const double cols = smooths_reduced_features(options_) ? d_ : m_;
+    const double held = 2 * encoding + 5 * matrix(cols, method.dimensions) + 4 * (entries_ + entries) +
                         (input_.weighted ? 2 * entries_ : 0);
-    const double smoothed = 16 * n_ * m_ <= static_cast<double>(backend_.memory_limit()) ? matrix(n_, m_) : 0;
+    const double smoothed = 16 * n_ * cols <= static_cast<double>(backend_.memory_limit()) ? matrix(n_, cols) : 0;
     const double learning = 20 * entries + smoothed + 4 * matrix(n_, k_) +
                             std::max(encoding * (method.pairs == PairForm::exact ? 3 : 1) +
                                          2 * matrix(method.dimensions, method.dimensions),

@@ -60,9 +60,10 @@ void plan_training(const Backend& backend, const Survey& input, const Options& o
     }
   }
   strategy.training_nodes = nodes;
-  strategy.cached = nodes < input.nodes || sensor.ordering == Ordering::cached ||
-                    (sensor.ordering == Ordering::automatic && gathering >= static_cast<double>(nodes * width) &&
-                     nodes <= budget / cached_bytes);
+  strategy.cached =
+      nodes < input.nodes || sensor.ordering == Ordering::cached ||
+      (sensor.ordering == Ordering::automatic && !projecting_is_cheaper(backend, input.graph_entries, nodes, width) &&
+       nodes <= budget / cached_bytes);
 }
 
 // Gives up one more thing, the least valuable first. Returns false if nothing is left.
@@ -82,6 +83,10 @@ bool economise(const Survey& input, const Options& options, Strategy& strategy) 
 }
 
 }  // namespace
+
+bool projecting_is_cheaper(const Backend& backend, int64_t graph_entries, int64_t nodes, int64_t width) {
+  return backend.traits().gemm_advantage * static_cast<double>(graph_entries) < static_cast<double>(nodes * width);
+}
 
 Strategy choose_strategy(const Backend& backend, const Survey& input, const Options& options) {
   const int64_t limit = backend.memory_limit();
@@ -144,15 +149,18 @@ int64_t most_clusters(const Options& options) {
 
 bool uses_evidence(const Options& options) {
   if (options.runs > 1 || std::holds_alternative<Auto>(options.method)) return true;
-  if (const auto* hole = std::get_if<Hole>(&options.method)) return !hole->steps || hole->keep == Keep::best;
+  if (const auto* hole = std::get_if<Hole>(&options.method))
+    return !hole->steps || hole->keep == Keep::best || smooths_reduced_features(options);
   const SensorOptions* sensor = sensor_options(options);
   return sensor != nullptr && (!sensor->halt_bias || sensor->partition == FinalPartition::refined ||
                                std::holds_alternative<BalanceSearch>(sensor->balance));
 }
 
 bool smooths_reduced_features(const Options& options) {
+  if (options.prepare != Preparation::automatic) return false;
   const SensorOptions* sensor = sensor_options(options);
-  return sensor != nullptr && options.prepare == Preparation::automatic && sensor->partition == FinalPartition::refined;
+  return sensor != nullptr ? sensor->partition == FinalPartition::refined
+                           : std::holds_alternative<Hole>(options.method);
 }
 
 }  // namespace smoothcut

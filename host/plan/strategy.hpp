@@ -44,6 +44,9 @@ inline constexpr std::int64_t kNeighboursHeard = 6;
 /// k-means tries its restarts on at most so many points.
 inline std::int64_t kmeans_points(std::int64_t clusters) { return 32'768 + 128 * clusters; }
 
+/// Whether propagating a projection costs less than multiplying smoothed features of this width by the weights.
+bool projecting_is_cheaper(const Backend& backend, std::int64_t graph_entries, std::int64_t nodes, std::int64_t width);
+
 /// Takes the fastest and most exact strategy that fits. Throws MemoryError, with the bytes, if none does.
 Strategy choose_strategy(const Backend& backend, const Survey& input, const Options& options);
 Facts describe(const Strategy& strategy, const Options& options);
@@ -56,8 +59,7 @@ const SensorOptions* sensor_options(const Options& options);
 std::int64_t most_clusters(const Options& options);
 /// Whether the fit rates partitions without labels.
 bool uses_evidence(const Options& options);
-/// The refined partition works on at most 128 columns, so by default wide features are reduced before they are
-/// smoothed.
+/// By default, the methods that learn reduce wide features to at most 128 columns before they smooth them.
 bool smooths_reduced_features(const Options& options);
 
 }  // namespace smoothcut

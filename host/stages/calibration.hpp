@@ -19,6 +19,8 @@ class Contest {
     std::vector<int32_t> labels;
   };
 
+  Rated rate(const Testimony& heard, std::span<const int32_t> labels) const;
+
   /// Both return whether the lead changed, which takes `margin` more merit. Plain labels cannot reach beyond the panel,
   /// so it must be the whole graph.
   bool enter(std::span<const int32_t> labels, double margin = 0);
@@ -35,8 +37,6 @@ class Contest {
   std::vector<int32_t> refine_further(const Testimony& whole, std::span<const int32_t> labels) const;
 
  private:
-  Rated rate(const Testimony& heard, std::span<const int32_t> labels) const;
-
   const Evidence& evidence_;
   int32_t clusters_;
   bool refines_;

@@ -33,10 +33,12 @@ PrincipalAxes Evidence::principal_axes(bool by_direction, int64_t count) const {
 }
 
 MatrixBuffer Evidence::white(int64_t count) const {
-  MatrixBuffer scores = axes_->scores(reduced(), count);
+  return whitened(axes_->scores(reduced(), count), statistics.row_sums);
+}
+
+MatrixBuffer Evidence::whitened(MatrixBuffer scores, std::span<const double> text_lengths) const {
   axes_->whiten(scores);
-  if (statistics.are_words)
-    backend.for_each(scores, ops::KeepRows{scores, as_floats(backend, statistics.row_sums).data()});
+  if (statistics.are_words) backend.for_each(scores, ops::KeepRows{scores, as_floats(backend, text_lengths).data()});
   return scores;
 }
 
@@ -70,13 +72,9 @@ std::shared_ptr<const Testimony> Evidence::whole() const {
 // A sample of nodes holds almost no edges, so the panel takes in the other ends.
 void Evidence::seat_jurors() {
   std::vector<int32_t> seated = panel_nodes_.download();
-  MatrixBuffer scores = axes_->scores(reduced().gather(seated));
-  axes_->whiten(scores);
-  if (statistics.are_words) {
-    std::vector<double> lengths(seated.size());
-    std::ranges::transform(seated, lengths.begin(), [&](int32_t node) { return statistics.row_sums[node]; });
-    backend.for_each(scores, ops::KeepRows{scores, as_floats(backend, lengths).data()});
-  }
+  std::vector<double> lengths(statistics.are_words ? seated.size() : 0);
+  for (size_t seat = 0; seat < lengths.size(); ++seat) lengths[seat] = statistics.row_sums[seated[seat]];
+  MatrixBuffer scores = whitened(axes_->scores(reduced().gather(seated)), lengths);
 
   const CsrBuffer weighted =
       graph.structure().values == nullptr ? CsrBuffer(graph.structure(), {}) : graph.adjacency(weights);

@@ -70,6 +70,7 @@ class Evidence {
 
  private:
   std::shared_ptr<Testimony> testimony(CsrBuffer adjacency, MatrixBuffer white) const;
+  MatrixBuffer whitened(MatrixBuffer scores, std::span<const double> text_lengths) const;
   void seat_jurors();
 
   std::optional<Features> reduced_;

@@ -69,7 +69,4 @@ std::unique_ptr<Orders> cached_orders(Backend& backend, MatrixBuffer stack, int3
 /// Y_1 ... Y_count at `rows` evenly spread nodes, as layers.
 MatrixBuffer sample_orders(const Signal& signal, int32_t count, int64_t rows, uint64_t seed);
 
-/// Whether propagating a projection costs less than multiplying Y_t by the weights.
-bool projecting_is_cheaper(const Signal& signal);
-
 }  // namespace smoothcut

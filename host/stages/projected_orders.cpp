@@ -115,9 +115,4 @@ std::unique_ptr<Orders> projected_orders(const Signal& signal, int32_t count) {
   return std::make_unique<ProjectedOrders>(signal, count);
 }
 
-bool projecting_is_cheaper(const Signal& signal) {
-  return static_cast<double>(signal.filter.entries) * signal.backend.traits().gemm_advantage <
-         static_cast<double>(signal.nodes() * signal.width());
-}
-
 }  // namespace smoothcut

@@ -86,7 +86,7 @@ struct Rewiring {
 /// HoLe: clustering and structure learning in turns.
 struct Hole : Rewiring {
   std::optional<int> steps;  ///< By default, from the order that suits the graph.
-  int dimensions = 500;
+  int dimensions = 128;
   int pretrain_epochs = 100;
   int epochs = 50;
   int refresh = 10;

@@ -76,8 +76,15 @@ def test_hole_without_a_preset_keeps_its_best_phase(tmp_path):
     options = ("-k", 9, "--method", "hole", "--dimensions", 64, "--rounds", 1, "--runs", 2)
     best, last = (cluster(tmp_path / "graph.npz", tmp_path / "out", *options, "--keep", x) for x in ("best", "last"))
     assert last["chosen"]["phase"] == 2
-    assert all(a["merit"] >= b["merit"] for a, b in zip(best["runs"], last["runs"], strict=True))
+    assert all(a["merit"] > b["merit"] for a, b in zip(best["runs"], last["runs"], strict=True))
     assert best["metrics"]["nmi"] > 0.85
+
+
+def test_hole_without_a_preset_is_not_misled_by_noisy_edges(tmp_path):
+    shape = ("--nodes", 900, "--edges", 14_000, "--features", 400, "--words", 30, "--noise", 2, "--inside", 0.35)
+    assert smoothcut("generate", *shape, "-k", 5, "--out", tmp_path / "graph.npz").returncode == 0
+    summary = cluster(tmp_path / "graph.npz", tmp_path / "out", "-k", 5, "--method", "hole", "--rounds", 1)
+    assert summary["metrics"]["nmi"] > 0.85
 
 
 def test_the_range_of_k_is_honoured(graph, tmp_path):
