@@ -1,4 +1,5 @@
 #include <cublas_v2.h>
+#include <cudaTypedefs.h>
 #include <cuda_runtime.h>
 #include <thrust/iterator/counting_iterator.h>
 
@@ -29,6 +30,39 @@ void check(cublasStatus_t status, const char* action) {
     throw DeviceError(std::string("cuBLAS could not ") + action + ": " + cublasGetStatusString(status));
   }
 }
+
+template <class Function>
+Function driver_function(const char* name) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12'000, cudaEnableDefault), "look into the driver");
+  if (function == nullptr) throw DeviceError(std::string("the NVIDIA driver has no ") + name);
+  return reinterpret_cast<Function>(function);
+}
+
+// A stream whose device is current for as long as this lives. That is a state of the calling thread, which PyTorch and
+// CuPy read too. It is put back through the driver, since cudaSetDevice would start device 0 if none was current.
+class Current {
+ public:
+  Current(int ordinal, cudaStream_t stream) : stream_(stream) {
+    static const auto get_context = driver_function<PFN_cuCtxGetCurrent_v4000>("cuCtxGetCurrent");
+    static const auto set_context = driver_function<PFN_cuCtxSetCurrent_v4000>("cuCtxSetCurrent");
+    restore_ = set_context;
+    get_context(&before_);
+    check(cudaSetDevice(ordinal), "select the device");
+  }
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current() {
+    if (before_ != nullptr) restore_(before_);
+  }
+
+  operator cudaStream_t() const { return stream_; }
+
+ private:
+  cudaStream_t stream_;
+  CUcontext before_ = nullptr;
+  PFN_cuCtxSetCurrent_v4000 restore_ = nullptr;
+};
 
 struct IsKey {
   SMOOTHCUT_HD bool operator()(uint64_t key) const { return key != 0; }
@@ -83,14 +117,10 @@ struct Runtime::State {
   std::array<Pinned, 4> pinned;
   size_t uploads = 0;
 
-  // The current device belongs to the calling thread, which may be another than the one that opened this.
-  cudaStream_t current() const {
-    check(cudaSetDevice(ordinal), "select the device");
-    return stream;
-  }
+  Current current() const { return {ordinal, stream}; }
 
-  ~State() {
-    cudaSetDevice(ordinal);
+  ~State() try {
+    const Current device = current();
     if (stream != nullptr) cudaStreamSynchronize(stream);
     if (blas != nullptr) cublasDestroy(blas);
     cudaFree(blas_workspace);
@@ -100,13 +130,15 @@ struct Runtime::State {
     }
     if (pool != nullptr) cudaMemPoolDestroy(pool);
     if (stream != nullptr) cudaStreamDestroy(stream);
+  } catch (const DeviceError&) {
+    return;  // A device that cannot be selected has lost all this already.
   }
 };
 
 Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(std::make_unique<State>()) {
   State& state = *state_;
   state.ordinal = ordinal;
-  state.current();
+  const Current device = state.current();
   check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking), "create a stream");
 
   // A private pool that keeps what is freed makes allocation cheap, and is returned whole with the device.
@@ -153,10 +185,10 @@ void* Runtime::allocate(int64_t bytes) {
 void Runtime::free(void* data) noexcept { cudaFreeAsync(data, state_->stream); }
 
 void Runtime::upload(void* device, const void* host, int64_t bytes) {
+  const Current stream = state_->current();
   for (int64_t done = 0; done < bytes; done += kPinnedBytes) {
     const State::Pinned& buffer = state_->pinned[state_->uploads++ % state_->pinned.size()];
     const int64_t count = std::min(kPinnedBytes, bytes - done);
-    cudaStream_t stream = state_->current();
     check(cudaEventSynchronize(buffer.sent), "finish a copy");
     std::memcpy(buffer.data, static_cast<const char*>(host) + done, count);
     check(cudaMemcpyAsync(static_cast<char*>(device) + done, buffer.data, count, cudaMemcpyHostToDevice, stream),
@@ -178,13 +210,14 @@ void Runtime::zero(void* device, int64_t bytes) {
   check(cudaMemsetAsync(device, 0, bytes, state_->current()), "clear memory");
 }
 
-void Runtime::synchronize() { check(cudaStreamSynchronize(state_->stream), "finish its work"); }
+void Runtime::synchronize() { check(cudaStreamSynchronize(state_->current()), "finish its work"); }
 
 std::uintptr_t Runtime::stream() const { return reinterpret_cast<std::uintptr_t>(state_->stream); }
 
 std::function<void()> Runtime::capture(const std::function<void()>& work) {
   cudaGraph_t graph = nullptr;
-  check(cudaStreamBeginCapture(state_->current(), cudaStreamCaptureModeThreadLocal), "start recording");
+  const Current stream = state_->current();
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "start recording");
   try {
     work();
   } catch (...) {
@@ -204,26 +237,27 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
 
 void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
   // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
+  const Current stream = state_->current();
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{.gridDim = dim3(grid.blocks, grid.layers),
                                   .blockDim = dim3(grid.threads),
                                   .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
-                                  .stream = state_->current(),
+                                  .stream = stream,
                                   .attrs = &overlap,
                                   .numAttrs = properties_.capability >= 90 ? 1U : 0U};
   check(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");
 }
 
 void Runtime::gemm(const Product& product) {
-  state_->current();
+  const Current device = state_->current();
   multiply(state_->blas, product, 1, CUDA_R_32F,
            product.precision == Precision::tensor ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F);
 }
 
 void Runtime::gemm(const ProductOf<uint16_t>& product, float factor) {
-  state_->current();
+  const Current device = state_->current();
   multiply(state_->blas, product, factor, CUDA_R_16F, CUBLAS_COMPUTE_32F);
 }
 
@@ -245,27 +279,28 @@ void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* cou
 }
 
 int64_t Runtime::sort_workspace(int64_t count) {
+  const Current stream = state_->current();
   size_t select = 0;
   size_t sort = 0;
   size_t unique = 0;
   uint64_t* none = nullptr;
   cub::DoubleBuffer<uint64_t> buffers;
-  check(cub::DeviceSelect::If(nullptr, select, none, none, none, count, IsKey{}, state_->current()), "plan a sort");
-  check(cub::DeviceRadixSort::SortKeys(nullptr, sort, buffers, count, 0, 64, state_->stream), "plan a sort");
-  check(cub::DeviceSelect::Unique(nullptr, unique, none, none, none, count, state_->stream), "plan a sort");
+  check(cub::DeviceSelect::If(nullptr, select, none, none, none, count, IsKey{}, stream), "plan a sort");
+  check(cub::DeviceRadixSort::SortKeys(nullptr, sort, buffers, count, 0, 64, stream), "plan a sort");
+  check(cub::DeviceSelect::Unique(nullptr, unique, none, none, none, count, stream), "plan a sort");
   return static_cast<int64_t>(std::max({select, sort, unique}));
 }
 
 int64_t Runtime::sort_keys(uint64_t* keys, int64_t count, uint64_t* spare, void* workspace, int64_t workspace_bytes) {
+  const Current stream = state_->current();
   auto bytes = static_cast<size_t>(workspace_bytes);
   uint64_t* counter = spare + count;
-  check(cub::DeviceSelect::If(workspace, bytes, keys, spare, counter, count, IsKey{}, state_->current()), "drop zeros");
+  check(cub::DeviceSelect::If(workspace, bytes, keys, spare, counter, count, IsKey{}, stream), "drop zeros");
   download(&count, counter, sizeof(count));
   if (count == 0) return 0;
   cub::DoubleBuffer<uint64_t> buffers(spare, keys);
-  check(cub::DeviceRadixSort::SortKeys(workspace, bytes, buffers, count, 0, 64, state_->stream), "sort");
-  check(cub::DeviceSelect::Unique(workspace, bytes, buffers.Current(), buffers.Alternate(), counter, count,
-                                  state_->stream),
+  check(cub::DeviceRadixSort::SortKeys(workspace, bytes, buffers, count, 0, 64, stream), "sort");
+  check(cub::DeviceSelect::Unique(workspace, bytes, buffers.Current(), buffers.Alternate(), counter, count, stream),
         "drop repeats");
   download(&count, counter, sizeof(count));
   if (buffers.Alternate() != keys) copy(keys, spare, 8 * count);

@@ -85,6 +85,14 @@ def test_gpu_arrays_give_the_clusters_of_host_arrays(small, library):
 
 
 @needs_gpu
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
+def test_leaves_the_callers_gpu_current(small):
+    torch.zeros(1, device="cuda:0")
+    model(device="cuda:1").fit(small.X, adjacency=small.A)
+    assert torch.cuda.current_device() == 0
+
+
+@needs_gpu
 def test_waits_for_the_stream_that_writes_an_array(small):
     expected = smoothcut.propagate(small.X, small.A, device="cuda")
     device, source = smoothcut.Device("cuda"), torch.as_tensor(small.X).cuda()
