@@ -153,13 +153,13 @@ SensorOptions* sensor_of(Options& options) {
   return std::get_if<Asgc>(&options.method);
 }
 
-std::string text_of(const Value& value) {
+}  // namespace
+
+std::string to_text(const Value& value) {
   return std::visit(
       Overloaded{[](std::monostate) { return std::string(); }, [](const auto& v) { return fmt::format("{}", v); }},
       value);
 }
-
-}  // namespace
 
 std::vector<Setting> settings(const Options& options) {
   Options copy = options;
@@ -184,10 +184,37 @@ void set(Options& options, std::string_view name, std::string_view text) {
   options = changed;
 }
 
+void configure(Options& options, const std::map<std::string, std::string>& given, const Spelling& spell) {
+  const std::vector<Setting> own = settings(options);
+  for (const auto& [name, text] : given) {
+    if (std::ranges::find(own, name, &Setting::name) == own.end())
+      refuse("{} does not belong to the method {}", spell(name, ""), name_of(options.method));
+  }
+  for (const auto& [first, second] : {std::pair{"lambda_sep", "balance"},
+                                      {"order", "max_order"},
+                                      {"epochs", "max_epochs"},
+                                      {"epochs", "stop"},
+                                      {"epochs", "stop_threshold"}}) {
+    if (given.contains(first) && given.contains(second))
+      refuse("{} and {} cannot be used together", spell(first, ""), spell(second, ""));
+  }
+  for (const char* bound : {"min_clusters", "max_clusters"}) {
+    if (given.contains(bound) && options.clusters != kChooseClusters)
+      refuse("{} needs {}", spell(bound, ""), spell("clusters", "auto"));
+  }
+  if (given.contains("pair_sample") && (!given.contains("loss") || given.at("loss") != "euclidean"))
+    refuse("{} needs {}", spell("pair_sample", ""), spell("loss", "euclidean"));
+
+  for (const Setting& setting : own) {  // In this order, since some settings move others.
+    if (given.contains(setting.name)) set(options, setting.name, given.at(setting.name));
+  }
+  validate(options);
+}
+
 void validate(const Options& options) {
   Options copy = options;
   for (const Field& field : fields_of(copy)) {
-    if (!field.is_valid()) refuse("{} cannot be {}; it takes {}", field.name, text_of(field.get()), field.accepts);
+    if (!field.is_valid()) refuse("{} cannot be {}; it takes {}", field.name, to_text(field.get()), field.accepts);
   }
   if (const auto* automatic = std::get_if<Auto>(&options.method)) {
     if (automatic->min_clusters > automatic->max_clusters) refuse("min_clusters is above max_clusters");

@@ -216,3 +216,18 @@ def test_hole_reports_its_rounds_and_writes_the_learned_graph(graph, tmp_path):
     assert summary["epochs"] == 100 + 3 * 50
     cluster(graph, tmp_path, *options)
     assert not (tmp_path / "edges.csv").exists()
+
+
+def test_results_never_replace_or_remove_an_input(graph, tmp_path):
+    options = ("-k", 3, "--method", "hole", "--dimensions", 8, "--rounds", 0, "--learned-graph", "--embedding")
+    cluster(graph, tmp_path, *options)
+    inputs = (tmp_path / "edges.csv", "--features", tmp_path / "embedding.npy")
+    before = {path: path.read_bytes() for path in inputs[::2]}
+    for given in ((*inputs, *options), (graph, "--labels", tmp_path / "clusters.csv")):
+        refusal = smoothcut("cluster", *given, "--out", tmp_path)
+        assert (refusal.returncode, "is an input" in refusal.stderr) == (2, True)
+
+    cluster(inputs[0], tmp_path, *inputs[1:], "-k", 3)
+    refusal = smoothcut("cluster", graph, *options, "--out", tmp_path)
+    assert (refusal.returncode, "edges.csv is not an earlier result" in refusal.stderr) == (2, True)
+    assert all(path.read_bytes() == content for path, content in before.items())

@@ -29,21 +29,10 @@ struct Arguments {
   std::map<std::string, std::optional<std::string>> settings;
 };
 
-std::string option_name(std::string setting) {
-  std::ranges::replace(setting, '_', '-');
-  return "--" + setting;
-}
-
-std::string text_of(const Value& value) {
-  return std::visit(
-      []<class T>(const T& held) {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return std::string();
-        } else {
-          return fmt::format("{}", held);
-        }
-      },
-      value);
+std::string as_option(std::string_view setting, std::string_view value = {}) {
+  std::string option = fmt::format("--{}{}{}", setting, value.empty() ? "" : " ", value);
+  std::ranges::replace(option, '_', '-');
+  return option;
 }
 
 // One option for each setting that any method has, listed under the methods that have it.
@@ -64,29 +53,12 @@ void add_settings(CLI::App& command, Arguments& arguments) {
   for (const Setting& setting : listed) {
     const std::vector<std::string_view>& methods = owners[setting.name];
     const bool is_choice = std::holds_alternative<std::string>(setting.value);
-    CLI::Option* option = command.add_option(option_name(setting.name), arguments.settings[setting.name], setting.help);
+    CLI::Option* option = command.add_option(as_option(setting.name), arguments.settings[setting.name], setting.help);
     option->type_name(is_choice ? setting.accepts : "N");
     option->group(methods.size() == method_names().size() ? "Options"
                                                           : fmt::format("Settings of {}", fmt::join(methods, ", ")));
-    option->default_str(text_of(setting.value));
+    option->default_str(to_text(setting.value));
   }
-}
-
-// An option that the other options would make idle is a mistake, like one that belongs to another method.
-void refuse_idle_options(const Arguments& arguments) {
-  const auto text = [&](const std::string& name) { return arguments.settings.at(name); };
-  const auto exclude = [&](const std::string& first, const std::string& second) {
-    if (text(first) && text(second))
-      throw InputError(fmt::format("{} and {} cannot be used together", option_name(first), option_name(second)));
-  };
-  exclude("lambda_sep", "balance");
-  exclude("order", "max_order");
-  for (const char* rule : {"max_epochs", "stop", "stop_threshold"}) exclude("epochs", rule);
-  if ((text("min_clusters") || text("max_clusters")) && arguments.clusters != "auto")
-    throw InputError("a range of clusters needs -k auto");
-  if (arguments.extras.learned_graph && arguments.method != "hole")
-    throw InputError("--learned-graph needs --method hole");
-  if (text("pair_sample") && text("loss") != "euclidean") throw InputError("--pair-sample needs --loss euclidean");
 }
 
 int parse_clusters(const std::string& text) {
@@ -103,17 +75,13 @@ Options options_from(const Arguments& arguments) {
   Options options = make_options(arguments.method, arguments.preset);
   options.clusters = parse_clusters(arguments.clusters);
   options.keep_embedding = arguments.extras.embedding;
-  const std::vector<Setting> own = settings(options);
+  std::map<std::string, std::string> given;
   for (const auto& [name, text] : arguments.settings) {
-    if (text && std::ranges::find(own, name, &Setting::name) == own.end()) {
-      throw InputError(fmt::format("{} does not belong to the method {}", option_name(name), arguments.method));
-    }
+    if (text) given[name] = *text;
   }
-  refuse_idle_options(arguments);
-  for (const Setting& setting : own) {
-    if (const auto& text = arguments.settings.at(setting.name)) set(options, setting.name, *text);
-  }
-  validate(options);
+  configure(options, given, as_option);
+  if (arguments.extras.learned_graph && !std::holds_alternative<Hole>(options.method))
+    throw InputError("--learned-graph needs --method hole");
   return options;
 }
 
@@ -123,7 +91,7 @@ void print_plan(const Plan& planned) {
   };
   print_bytes("peak_bytes", planned.peak_bytes);
   print_bytes("limit_bytes", planned.limit_bytes);
-  for (const auto& [name, value] : planned.choices) fmt::print("{:<20}{}\n", name, text_of(value));
+  for (const auto& [name, value] : planned.choices) fmt::print("{:<20}{}\n", name, to_text(value));
 }
 
 void run(const Arguments& arguments) {
@@ -133,7 +101,7 @@ void run(const Arguments& arguments) {
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   outcome.files = result_file_names(arguments.extras);
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
-  if (!arguments.out.empty()) check_results_writable(arguments.out, outcome.files);
+  if (!arguments.out.empty()) check_results_writable(arguments.out, outcome.files, arguments.sources);
   const Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
   validate(input.adjacency, input.features, outcome.options);
   outcome.input_counts = input.counts;
@@ -165,7 +133,7 @@ void run(const Arguments& arguments) {
     });
   }
   score_runs(outcome, input.adjacency, input.labels);
-  write_results(arguments.out, input, outcome, elapsed);
+  write_results(arguments.out, arguments.sources, input, outcome, elapsed);
   const std::vector<std::string> all_notes = notes(outcome);
   print_notes(std::span(all_notes).subspan(input.notes.size()));
   fmt::print("{}", describe(outcome));

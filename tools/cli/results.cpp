@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -42,6 +43,13 @@ bool is_our_report(const fs::path& path) {
   return opening == kReportOpening;
 }
 
+bool is_input(const fs::path& path, const Sources& sources) {
+  return std::ranges::any_of(std::array{sources.graph, sources.features, sources.labels}, [&](const fs::path& source) {
+    std::error_code unknown;
+    return fs::equivalent(path, source, unknown);
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> result_file_names(const Extras& extras) {
@@ -53,8 +61,19 @@ std::vector<std::string> result_file_names(const Extras& extras) {
   return names;
 }
 
-void check_results_writable(const fs::path& folder, const std::vector<std::string>& names) {
+void check_results_writable(const fs::path& folder, const std::vector<std::string>& names, const Sources& sources) {
   check_writable(folder, names);
+  for (const std::string& name : names) {
+    if (is_input(folder / name, sources))
+      throw InputError(fmt::format("{} is an input, and the result would replace it; choose another --out",
+                                   (folder / name).string()));
+  }
+  if (std::ranges::count(names, kEdges) > std::ranges::count(earlier_optional_files(folder), kEdges) &&
+      fs::exists(folder / kEdges)) {
+    throw InputError(
+        fmt::format("{} is not an earlier result, and the learned graph would replace it; choose another --out",
+                    (folder / kEdges).string()));
+  }
   // Nobody asked for this file by name, and people give their own pages the same one.
   const fs::path report = folder / kReport;
   if (std::ranges::count(names, kReport) > 0 && fs::exists(report) && !is_our_report(report)) {
@@ -63,7 +82,7 @@ void check_results_writable(const fs::path& folder, const std::vector<std::strin
   }
 }
 
-void write_results(const fs::path& folder, const Input& input, Outcome& outcome,
+void write_results(const fs::path& folder, const Sources& sources, const Input& input, Outcome& outcome,
                    const std::function<double()>& elapsed) {
   const Run& run = outcome.result.best();
   std::map<std::string, decltype(OutputFile::write)> writers;
@@ -87,6 +106,7 @@ void write_results(const fs::path& folder, const Input& input, Outcome& outcome,
   for (const std::string& name : outcome.files) files.push_back({name, writers.at(name)});
   std::vector<std::string> stale = earlier_optional_files(folder);
   if (!is_our_report(folder / kReport)) std::erase(stale, kReport);
+  std::erase_if(stale, [&](const std::string& name) { return is_input(folder / name, sources); });
   replace_files(folder, files, stale);
 }
 

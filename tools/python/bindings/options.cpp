@@ -1,4 +1,5 @@
 // What to run, and where.
+#include <nanobind/stl/map.h>
 #include <omp.h>
 
 #include <future>
@@ -13,6 +14,11 @@ nb::list settings_of(const Options& options) {
   for (const Setting& setting : settings(options))
     listed.append(nb::make_tuple(setting.name, setting.value, setting.accepts, setting.help));
   return listed;
+}
+
+std::string as_parameter(std::string_view setting, std::string_view value) {
+  const std::string name(setting == "clusters" ? "n_clusters" : setting);
+  return value.empty() ? name : name + "='" + std::string(value) + "'";
 }
 
 // Importing PyTorch lowers the calling thread's count, and another count than the command's can give other clusters.
@@ -43,8 +49,9 @@ void bind_options(nb::module_& module) {
       .def_rw("clusters", &Options::clusters)
       .def_rw("keep_embedding", &Options::keep_embedding)
       .def("settings", settings_of)
-      .def("set", set)
-      .def("validate", nb::overload_cast<const Options&>(validate));
+      .def("configure", [](Options& options, const std::map<std::string, std::string>& given) {
+        configure(options, given, as_parameter);
+      });
   module.def("make_options", make_options);
 
   nb::class_<DeviceOptions>(module, "DeviceOptions").def(nb::init<std::string, int, int64_t>());

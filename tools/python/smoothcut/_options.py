@@ -11,15 +11,6 @@ from ._device import whole_number
 # In quotes, since NumPy loads its generators only when they are named.
 RandomState: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
 
-# The first of a pair makes the second idle, so giving both is a mistake.
-_EXCLUSIVE = (
-    ("lambda_sep", "balance"),
-    ("order", "max_order"),
-    ("epochs", "max_epochs"),
-    ("epochs", "stop"),
-    ("epochs", "stop_threshold"),
-)
-
 
 def seed_of(random_state: RandomState) -> int:
     """As in scikit-learn, None draws from NumPy's global generator."""
@@ -39,21 +30,11 @@ def _text(value: object) -> str:
 
 def make_options(method: str, params: Mapping[str, Any]) -> _core.Options:
     options = _core.make_options(method, str(params.get("preset") or ""))
-    given = {name: params[name] for name, *_ in options.settings() if params.get(name) is not None}
-    for first, second in _EXCLUSIVE:
-        if first in given and second in given:
-            raise ValueError(f"{first} and {second} cannot be used together")
-    if "pair_sample" in given and given.get("loss") != "euclidean":
-        raise ValueError("pair_sample needs loss='euclidean'")
     if params["n_clusters"] not in ("auto", None):
         options.clusters = whole_number("n_clusters", params["n_clusters"])
-        if "min_clusters" in given or "max_clusters" in given:
-            raise ValueError("a range of clusters needs n_clusters='auto'")
     options.keep_embedding = bool(params["keep_embedding"])
-    options.set("seed", str(seed_of(params["random_state"])))
-    for name, value in given.items():
-        options.set(name, _text(value))
-    options.validate()
+    given = {name: _text(params[name]) for name, *_ in options.settings() if params.get(name) is not None}
+    options.configure(given | {"seed": str(seed_of(params["random_state"]))})
     return options
 
 
