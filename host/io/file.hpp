@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 
 namespace smoothcut::io {
@@ -14,6 +16,9 @@ struct File {
   std::string_view bytes;
   Owner owner;
   bool on_disk = false;  ///< Whether `path` can be opened again for these same bytes.
+  /// For a table of features that was written from memory, and left numbers out to save the time. It is given the
+  /// columns that were read as numbers, and fills in their rows.
+  std::function<void(std::span<const size_t> columns, std::span<float> rows)> fill_numbers;
 
   /// In lower case, with its point, and without a final ".gz".
   std::string extension() const;

@@ -177,3 +177,19 @@ def test_refuses_to_guess(nodes, edges, change, message):
 def test_refuses_an_unknown_argument(small):
     with pytest.raises(TypeError, match="no argument edge_index; it has adjacency"):
         model().fit(small.X, edge_index=small.edges)
+
+
+@pytest.mark.parametrize("ids", ["names", "fractions"])
+def test_a_long_table_of_numbers_is_read_as_its_file_is(tmp_path, ids):
+    X, ends, classes = smoothcut.generate(700, features=6, n_clusters=3, noise=0.4)
+    names = np.arange(700) + 0.5 if ids == "fractions" else np.array([f"n{node}" for node in range(700)])
+    nodes = pd.DataFrame(X).add_prefix("f").assign(label=classes + 0.5, size=classes / 4, noise=X[:, 0], who=names)
+    nodes.loc[[5, 400, 699], "f2"] = np.nan
+    edges = pd.DataFrame({"source": names[ends[0]], "target": names[ends[1]]})
+    options = ("--categorical", "size", "--ignore", "noise")
+    fitted = assert_as_files(tmp_path, nodes, edges, *options, categorical=["size"], ignore=["noise"])
+    assert (fitted.summary_["features"], fitted.summary_["labelled_nodes"]) == (9, 700)
+
+    nodes.loc[650, "f3"] = np.inf
+    with pytest.raises(ValueError, match="row 650 .* infinite"):
+        model().fit(nodes, adjacency=edges)

@@ -8,7 +8,6 @@
 namespace smoothcut::io {
 namespace {
 
-constexpr size_t kSampleRows = 200;
 constexpr size_t kFewestSampleRows = 24;
 constexpr size_t kSampleBytes = size_t{1} << 17U;
 

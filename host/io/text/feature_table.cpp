@@ -160,8 +160,8 @@ void describe(const Table& table, const Uses& uses, Reading& reading) {
 
 class FeatureTable {
  public:
-  FeatureTable(const Table& table, Uses uses, Reading& reading)
-      : table_(table), reading_(reading), uses_(std::move(uses)) {}
+  FeatureTable(const File& file, const Table& table, Reading& reading)
+      : file_(file), table_(table), reading_(reading), uses_(stated_uses(file, table, reading)) {}
 
   Parts read() {
     read_cells();
@@ -191,6 +191,7 @@ class FeatureTable {
     }
     Columns columns = read_columns(table_, as_keys, features_.numeric, reading_.ids, kNotANumber);
     if (columns.rows > kMaxExtent) refuse("it has more than {} rows", kMaxExtent);
+    if (file_.fill_numbers) file_.fill_numbers(features_.numeric, columns.numbers);
     texts_ = key_columns(columns, as_keys, reading_.ids);
     empty_rows_ = std::ranges::count_if(columns.gaps, [&](int64_t gap) { return gap > 0 && gap < columns.rows; });
     features_.rows = columns.rows;
@@ -254,6 +255,7 @@ class FeatureTable {
     return parts;
   }
 
+  const File& file_;
   const Table& table_;
   Reading& reading_;
   Uses uses_;
@@ -271,7 +273,7 @@ Parts read_feature_text(const File& file, Reading& reading) {
   if (sources.feature_format == "triplets" || (sources.feature_format.empty() && is_headed_as_triplets(table)))
     return {.features = read_triplets(table, reading)};
   reading.read_feature_table = true;
-  return FeatureTable(table, stated_uses(file, table, reading), reading).read();
+  return FeatureTable(file, table, reading).read();
 }
 
 }  // namespace smoothcut::io

@@ -8,6 +8,9 @@ namespace smoothcut::io {
 
 using Cells = std::vector<std::string>;
 
+/// A table's layout comes from its first rows, the header included: so many, or fewer if they are long.
+inline constexpr size_t kSampleRows = 200;
+
 struct SampleRow {
   Cells cells;
   size_t offset = 0;

@@ -33,12 +33,11 @@ def text_of(value: Any) -> str:
     return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
 
 
-def as_text(columns: Sequence[Column]) -> _core.Text:
-    bound = [
+def exported(columns: Sequence[Column]) -> list[_core.Column]:
+    return [
         _core.Column(name, cells, None if values is None else list(map(text_of, values)))
         for name, cells, values in columns
     ]
-    return _core.Text.csv(bound, len(columns[0].cells))
 
 
 def of_objects(name: str, cells: Iterable[Any]) -> Column:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._columns import Column, as_text, of_series, text_of
+from ._columns import Column, exported, of_series, text_of
 from ._device import whole_number
 from ._inputs import Inputs, Roles, id_array
 from ._matrices import Dense, Sparse
@@ -150,8 +150,8 @@ def _node_ids(found: dict[str, Any], tables: list[Table | None]) -> Any:
 
 def read(edges: Table | int, features: Table | None, options: dict[str, Any]) -> Inputs:
     """A number as `edges` stands for a matrix with so many rows, which the caller has."""
-    graph = as_text(edges.columns) if isinstance(edges, Table) else _core.Text.empty_graph(edges)
-    rows = None if features is None else as_text(features.columns)
+    graph = exported(edges.columns) if isinstance(edges, Table) else edges
+    rows = None if features is None else exported(features.columns)
     try:
         found = _core.read_tables(_sources(edges, features, options), graph, rows)
     except ValueError as error:
