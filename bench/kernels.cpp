@@ -62,20 +62,20 @@ class Suite {
       const std::string name = fmt::format("sensor/{}x{}/", nodes, hidden);
       add(name + "forward", [=, this](auto& state) { sensor(state, shape, false); });
       add(name + "forward_and_backward", [=, this](auto& state) { sensor(state, shape, true); });
-      add(name + "blas_forward_products",
+      add(name + "forward_products",
           [=, this](auto& state) { gemm(state, shape.nodes, shape.columns(), shape.hidden, shape.max_order); });
     }
     for (const auto& [width, k] : {std::pair<int64_t, int32_t>{8, 8}, {128, 64}}) {
       const std::string name = fmt::format("kmeans/{}x{}/", width, k);
       const int64_t points = 1'000'000 / scale;
       add(name + "smoothcut", [=, this, width = width, k = k](auto& state) { k_means(state, points, width, k); });
-      add(name + "blas_products", [=, this, width = width, k = k](auto& state) {
+      add(name + "products", [=, this, width = width, k = k](auto& state) {
         gemm(state, points, 10 * int64_t{k}, width, kLloydIterations);
       });
     }
     add("node_grams/smoothcut", [this](auto& state) { node_grams(state); });
     add("pairs/smoothcut", [this](auto& state) { pairs(state); });
-    add("pairs/blas_products", [this](auto& state) { gemm(state, 2000, kPairPoints, kPairWidth, 15); });
+    add("pairs/products", [this](auto& state) { gemm(state, 2000, kPairPoints, kPairWidth, 15); });
   }
 
  private:
@@ -130,7 +130,7 @@ class Suite {
                          {.bytes = 2.0 * kBytes});
   }
 
-  // By OpenBLAS, or by cuBLAS in TF32. Returns the rate.
+  // By Backend::multiply, which on a GPU is cuBLAS in TF32. Returns the rate.
   double gemm(benchmark::State& state, int64_t rows, int64_t cols, int64_t depth, int times = 1) const {
     const MatrixBuffer a = random(rows, depth);
     const MatrixBuffer b = random(depth, cols);

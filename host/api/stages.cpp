@@ -24,6 +24,28 @@ CsrBuffer as_stored(Backend& backend, const SparseView& matrix) {
   return {backend, matrix.cols, copied(matrix.offsets).download(), copied(matrix.indices), std::move(values)};
 }
 
+// Columns are independent, so on a small graph a slice of them takes all its steps while it is in the cache.
+void smooth(Backend& backend, const Csr& filter, MatrixBuffer& features, int steps, const Monitor& monitor) {
+  constexpr int64_t kVector = 64;
+  const Matrix all = features;
+  const int64_t fitting = backend.traits().working_set / 64 / greater<int64_t>(all.rows, 1) / kVector * kVector;
+  const int64_t width = steps > 2 && fitting > 0 ? lesser(fitting, all.cols) : all.cols;
+  const bool sliced = width < all.cols;
+  MatrixBuffer current = sliced ? MatrixBuffer(backend, all.rows, width) : std::move(features);
+  MatrixBuffer next(backend, all.rows, width);
+  for (int64_t first = 0; first < all.cols; first += width) {
+    const Matrix slice = all.col_range(first, lesser(width, all.cols - first));
+    if (sliced) backend.for_each(slice, ops::Copy{slice, current});
+    for (int step = 0; step < steps; ++step) {
+      monitor.report("propagating", first / width * steps + step, ceil_div(all.cols, width) * steps);
+      backend.propagate({filter, current.view().col_range(0, slice.cols), next.view().col_range(0, slice.cols)});
+      std::swap(current, next);
+    }
+    if (sliced) backend.for_each(slice, ops::Copy{current, slice});
+  }
+  if (!sliced) features = std::move(current);
+}
+
 void deliver(Backend& backend, ConstMatrix rows, const DenseOutput& out) {
   if (out.on_device || backend.traits().shares_host_memory) {
     backend.for_each(rows, ops::Copy{rows, {out.values.data(), rows.rows, rows.cols, rows.cols}});
@@ -55,12 +77,7 @@ void propagate(Device& device, const SparseView& adjacency, const FeatureView& f
   const auto* dense = std::get_if<DenseView>(&features);
   MatrixBuffer current = dense != nullptr ? upload(backend, *dense)
                                           : prepare(backend, features, Preparation::none, counts).matrix.dense_copy();
-  MatrixBuffer next(backend, adjacency.rows, cols_of(features));
-  for (int step = 0; step < options.steps; ++step) {
-    monitor.report("propagating", step, options.steps);
-    backend.propagate({filter.view(), current, next});
-    std::swap(current, next);
-  }
+  smooth(backend, filter.view(), current, options.steps, monitor);
   deliver(backend, current, out);
 }
 

@@ -21,6 +21,14 @@ def test_propagates_by_the_low_pass_filter(small):
         np.testing.assert_allclose(smoothed, expected, atol=1e-5)
 
 
+def test_propagates_wide_features_in_slices():
+    X, edges, _ = smoothcut.generate(3000, features=300)
+    stepwise = X
+    for _ in range(3):
+        stepwise = smoothcut.propagate(stepwise, edges, device=DEVICE)
+    np.testing.assert_allclose(smoothcut.propagate(X, edges, 3, device=DEVICE), stepwise, atol=1e-6)
+
+
 def test_propagates_by_the_stored_matrix(small):
     for matrix, weights in ((small.W, small.weights), (small.A, None)):
         smoothed = smoothcut.propagate(small.X, small.edges, edge_weight=weights, filter="stored", device=DEVICE)
