@@ -50,7 +50,10 @@ class Footprint {
   }
   double svd(double rows, double cols, double rank) const {
     const double side = std::min({rows, cols, static_cast<double>(svd_block_width(static_cast<int64_t>(rank)))});
-    return 2 * matrix(rows + cols + side, side) + matrix(rows, std::min(rank, side));
+    const bool gram =
+        is_worth_a_gram(static_cast<int64_t>(rows), static_cast<int64_t>(cols), {static_cast<int64_t>(rank)});
+    return 2 * matrix(rows + cols + side, side) +
+           std::max(matrix(rows, std::min(rank, side)), gram ? matrix(cols, 2 * cols + 5 * side) : 0);
   }
   double kmeans(double points, double cols, double clusters, double restarts) const {
     const double seeded = std::min(points, std::max(8192.0, 128 * clusters));

@@ -69,13 +69,9 @@ MatrixBuffer reduce_columns(Backend& backend, const Features& features, int64_t 
   if (features.is_sparse() || cols > kMostGramColumns || features.rows() < 16 * cols)
     return reduce_columns(backend, as_map(features), {.rank = rank, .max_iterations = 4}, monitor);
 
-  const int64_t step = std::max<int64_t>(1, features.rows() / kGramRows);
   const MatrixBuffer gram(backend, cols, cols);
-  features.for_each_block([&](int64_t first, ConstMatrix block) {
-    monitor.poll();
-    const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols, block.stride * step};
-    backend.multiply({.a = spread, .b = spread, .out = gram, .transpose_a = true, .accumulate = first > 0});
-  });
+  features.gram(gram, std::max<int64_t>(1, features.rows() / kGramRows));
+  monitor.poll();
   MatrixBuffer reduced(backend, features.rows(), rank);
   features.multiply(leading_vectors(backend, solve_symmetric(download(backend, gram), cols), rank), reduced);
   return reduced;

@@ -97,6 +97,13 @@ void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precisi
   });
 }
 
+void Features::gram(Matrix out, int64_t step) const {
+  for_each_block([&](int64_t first, ConstMatrix block) {
+    const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols_, block.stride * step};
+    backend_.multiply({.a = spread, .b = spread, .out = out, .transpose_a = true, .accumulate = first > 0});
+  });
+}
+
 void Features::copy_columns(int64_t first, Matrix out) const {
   if (is_sparse()) {
     expand(backend_, sparse_.view(), 0, first, out);

@@ -43,6 +43,8 @@ class Features {
   void multiply(ConstMatrix in, Matrix out, Precision precision = Precision::full) const;
   /// out = X^T in
   void multiply_transposed(ConstMatrix in, Matrix out, Precision precision = Precision::full) const;
+  /// out = X^T X, over every `step`th row
+  void gram(Matrix out, int64_t step = 1) const;
   /// out = as many columns of X as it has, from `first` on
   void copy_columns(int64_t first, Matrix out) const;
   MatrixBuffer dense_copy() const;

@@ -29,6 +29,20 @@ std::vector<double> orthonormalise(Backend& backend, ConstMatrix block, Matrix o
   return system.values;
 }
 
+// The right singular vectors that A^T A can tell, which is far smaller than a tall A. They are only a start, since
+// forming it squares the condition number.
+void start_from_gram(Backend& backend, const LinearMap& map, const SvdPlan& plan, Matrix right,
+                     const Monitor& monitor) {
+  const MatrixBuffer gram(backend, map.cols, map.cols);
+  map.gram(gram);
+  const float largest = std::ranges::max(download(backend, gram));
+  if (!std::isnormal(largest)) return;
+  backend.for_each(gram, ops::Copy{gram, gram, 1 / largest});
+  const Svd found = truncated_svd(backend, as_map(backend, gram), plan, monitor);
+  backend.for_each(map.cols, std::ranges::count_if(found.values, [](double value) { return value > 0; }),
+                   ops::Copy{found.left, right});
+}
+
 }  // namespace
 
 LinearMap as_map(Backend& backend, ConstMatrix matrix) {
@@ -36,12 +50,17 @@ LinearMap as_map(Backend& backend, ConstMatrix matrix) {
           [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out}); },
           [&backend, matrix](ConstMatrix in, Matrix out) {
             backend.multiply({.a = matrix, .b = in, .out = out, .transpose_a = true});
+          },
+          [&backend, matrix](Matrix out) {
+            backend.multiply({.a = matrix, .b = matrix, .out = out, .transpose_a = true});
           }};
 }
 
 LinearMap as_map(const Features& features) {
-  return {features.rows(), features.cols(), [&](ConstMatrix in, Matrix out) { features.multiply(in, out); },
-          [&](ConstMatrix in, Matrix out) { features.multiply_transposed(in, out); }};
+  LinearMap map{features.rows(), features.cols(), [&](ConstMatrix in, Matrix out) { features.multiply(in, out); },
+                [&](ConstMatrix in, Matrix out) { features.multiply_transposed(in, out); }};
+  if (!features.is_sparse()) map.gram = [&](Matrix out) { features.gram(out); };
+  return map;
 }
 
 Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor) {
@@ -53,6 +72,7 @@ Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, c
   const MatrixBuffer raw_left(backend, map.rows, side);
   backend.for_each(right, ops::FillUniform{right, {plan.seed, ops::Purpose::subspace}, 1});
   if (plan.start.cols > 0) backend.for_each(map.cols, std::min(side, plan.start.cols), ops::Copy{plan.start, right});
+  if (map.gram && is_worth_a_gram(map.rows, map.cols, plan)) start_from_gram(backend, map, plan, right, monitor);
 
   std::vector<double> squares(side);
   for (int32_t iteration = 0;; ++iteration) {

@@ -13,6 +13,7 @@ struct LinearMap {
   int64_t cols = 0;
   std::function<void(ConstMatrix, Matrix)> apply;
   std::function<void(ConstMatrix, Matrix)> apply_transposed;
+  std::function<void(Matrix)> gram{};  ///< Optional: writes A^T A.
 };
 
 LinearMap as_map(Backend& backend, ConstMatrix matrix);
@@ -35,6 +36,12 @@ struct Svd {
 /// The rank, and some columns more.
 inline int64_t svd_block_width(int64_t rank) {
   return round_up(rank + lesser<int64_t>(greater<int64_t>(rank, 8), 16), 16);
+}
+
+/// Whether the iteration should run on A^T A first. Forming that costs as much as cols / (2 block widths) iterations.
+inline bool is_worth_a_gram(int64_t rows, int64_t cols, const SvdPlan& plan) {
+  return plan.tolerance >= 0 && rows >= 16 * cols &&
+         cols <= svd_block_width(plan.rank) * lesser(plan.max_iterations / 2, 32);
 }
 
 /// Subspace iteration from a random block with extra columns.

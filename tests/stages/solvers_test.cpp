@@ -97,12 +97,14 @@ oracle::Matrix cosines(int64_t rows, int64_t cols) {
 }
 
 TEST_P(Solvers, SvdRecoversSteepFlatAndDeficientSpectra) {
-  for (const auto& [decay, true_rank] : {std::pair{0.2, 30}, {0.9, 30}, {0.5, 2}}) {
-    oracle::Matrix scaled = cosines(70, true_rank);
+  // The tall ones start from their Gram matrix.
+  for (const auto& [rows, decay, true_rank] :
+       {std::tuple{70, 0.2, 30}, {70, 0.9, 30}, {70, 0.5, 2}, {720, 0.2, 30}, {720, 0.9, 30}, {720, 0.5, 2}}) {
+    oracle::Matrix scaled = cosines(rows, true_rank);
     for (int64_t i = 0; i < std::ssize(scaled.values); ++i) scaled.values[i] *= std::pow(decay, i % true_rank);
     const MatrixBuffer matrix = to_device(oracle::product(scaled, oracle::transposed(cosines(45, true_rank))));
     const Svd svd = truncated_svd(backend(), as_map(backend(), matrix), {.rank = 5}, Monitor());
-    oracle::Matrix alignment = oracle::product(oracle::transposed(cosines(70, 5)), to_host(svd.left));
+    oracle::Matrix alignment = oracle::product(oracle::transposed(cosines(rows, 5)), to_host(svd.left));
     oracle::Matrix expected(5, 5);
     for (int j = 0; j < 5; ++j) {
       alignment(j, j) = std::abs(alignment(j, j));
