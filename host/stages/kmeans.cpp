@@ -137,13 +137,11 @@ std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const
   const auto labels = Buffer<int32_t>::zeros(backend, points.rows);
   const Buffer<int32_t> live(backend, std::vector{1});
   const MatrixBuffer gaps(backend, 1, points.rows);
-  backend.assign({points,
-                  centres,
-                  offsets.data(),
-                  live.data(),
-                  fixed_point_scale(squared_norms(backend, points)),
-                  {labels.data(), 1, points.rows, points.rows},
-                  gaps});
+  // These points may be one block of many, and far shorter than the centres.
+  const float scale =
+      std::min(fixed_point_scale(squared_norms(backend, points)), fixed_point_scale(squared_norms(backend, centres)));
+  backend.assign(
+      {points, centres, offsets.data(), live.data(), scale, {labels.data(), 1, points.rows, points.rows}, gaps});
   return labels.download();
 }
 

@@ -25,12 +25,6 @@ struct MapKernel {
   }
 };
 
-template <class Term>
-SMOOTHCUT_DEVICE Term across_warp(Term value) {
-  for (int step = kWarp / 2; step > 0; step /= 2) value = ops::combine(value, __shfl_xor_sync(kAllLanes, value, step));
-  return value;
-}
-
 // The warp that finishes a segment's last piece combines all its pieces, always in the same order.
 template <class Op>
 struct ReduceKernel {

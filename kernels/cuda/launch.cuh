@@ -43,6 +43,13 @@ SMOOTHCUT_DEVICE int64_t quotient(int64_t value, int64_t divisor) {
   return narrow ? static_cast<uint32_t>(value) / static_cast<uint32_t>(divisor) : value / divisor;
 }
 
+/// Gives every lane the terms of all lanes, combined.
+template <class Term>
+SMOOTHCUT_DEVICE Term across_warp(Term value) {
+  for (int step = kWarp / 2; step > 0; step /= 2) value = ops::combine(value, __shfl_xor_sync(kAllLanes, value, step));
+  return value;
+}
+
 /// Lets the last of `expected` threads, in any blocks, go on with what all of them wrote before the call; it must
 /// read that with __ldcg. The counter is zero before and after, and no floating-point atomic is needed.
 SMOOTHCUT_DEVICE bool arrives_last(int32_t* counter, int64_t expected) {

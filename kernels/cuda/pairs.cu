@@ -11,11 +11,6 @@ namespace {
 // Keeps small carried values out of float16's subnormal range.
 constexpr float kCarriedScale = 16384;
 
-SMOOTHCUT_DEVICE float warp_sum(float value) {
-  for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) value += __shfl_xor_sync(kAllLanes, value, lanes);
-  return value;
-}
-
 // A warp for each row.
 struct RoundRowsKernel {
   static constexpr int kThreads = 128;
@@ -36,7 +31,7 @@ struct RoundRowsKernel {
       const float2 rounded = Half::unpack(pair);
       square += rounded.x * rounded.x + rounded.y * rounded.y;
     }
-    square = warp_sum(square);
+    square = across_warp(square);
     if (squares != nullptr && lane_index() == 0) squares[row] = square;
   }
 };
@@ -110,7 +105,7 @@ struct CoefficientKernel {
 
   SMOOTHCUT_DEVICE void operator()() const {
     const int64_t column = 4 * item_index();
-    const float total = warp_sum(column < work.panel.cols ? band(column) : 0);
+    const float total = across_warp(column < work.panel.cols ? band(column) : 0);
     if (lane_index() == 0) values[(int64_t{blockIdx.y} * gridDim.x * kThreads + item_index()) / kWarp] += total;
   }
 };
@@ -129,7 +124,7 @@ struct NearPairKernel {
     float square = 0;
     for (int64_t k = lane_index(); k < points.cols; k += kWarp)
       square += (points(i, k) - points(j, k)) * (points(i, k) - points(j, k));
-    square = warp_sum(square);
+    square = across_warp(square);
     if (square == 0) return 0;
     const float factor = work.weights[j] / sqrtf(square);
     for (int64_t k = lane_index(); k < points.cols; k += kWarp) sums(i, k) -= factor * (points(i, k) - points(j, k));

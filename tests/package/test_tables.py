@@ -191,5 +191,5 @@ def test_a_long_table_of_numbers_is_read_as_its_file_is(tmp_path, ids):
     assert (fitted.summary_["features"], fitted.summary_["labelled_nodes"]) == (9, 700)
 
     nodes.loc[650, "f3"] = np.inf
-    with pytest.raises(ValueError, match="row 650 .* infinite"):
+    with pytest.raises(ValueError, match=r"row 650 .* infinite"):
         model().fit(nodes, adjacency=edges)

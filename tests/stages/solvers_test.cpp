@@ -96,6 +96,12 @@ oracle::Matrix cosines(int64_t rows, int64_t cols) {
   return basis;
 }
 
+TEST_P(Solvers, NearestCentresMayBeFarLongerThanThePoints) {
+  const KmeansResult found{{0, 1, 2}, MatrixBuffer(backend(), 3, 2, std::vector<float>{900, 0, 0, 900, -900, 0})};
+  const MatrixBuffer points(backend(), 3, 2, std::vector<float>{-1, 0, 0, 1, 1, 0});
+  EXPECT_EQ(nearest_centres(backend(), points, found), (std::vector{2, 1, 0}));
+}
+
 TEST_P(Solvers, SvdRecoversSteepFlatAndDeficientSpectra) {
   // The tall ones start from their Gram matrix.
   for (const auto& [rows, decay, true_rank] :
