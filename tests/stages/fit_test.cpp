@@ -1,4 +1,5 @@
 // Whole fits through the public API.
+#include <array>
 #include <cmath>
 
 #include "smoothcut/smoothcut.hpp"
@@ -130,6 +131,40 @@ TEST_P(Fit, EqualNodesGiveOneCluster) {
   for (const std::string_view method : method_names()) {
     if (method == "spectral-graph") continue;
     EXPECT_EQ(run(data, quick(std::string(method))).best().sizes.size(), 1) << method;
+  }
+}
+
+// Empty rows, repeats, values of very different sizes, and as many clusters as nodes.
+TEST_P(Fit, AwkwardInputsGiveAPartition) {
+  for (int64_t trial = 0; trial < (is_emulated() ? 16 : 160); ++trial) {
+    int64_t draws = 0;
+    const auto below = [&](int64_t bound) { return ops::Random(trial, ops::Purpose::weights).below(bound, draws++); };
+    const int64_t nodes = 2 + below(20);
+    const auto matrix = [&](int64_t cols, int64_t most, float least) {
+      SparseMatrix made{.cols = cols};
+      for (int64_t row = 0; row < nodes; ++row) {
+        for (int64_t left = below(most + 1); left > 0; --left) {
+          made.indices.push_back(static_cast<int32_t>(below(cols)));
+          made.values.push_back(std::array{least, 1.0F, 2.0F, 1e-4F, 1e4F}[below(5)]);
+        }
+        made.offsets.push_back(std::ssize(made.indices));
+      }
+      return made;
+    };
+    const Dataset data{matrix(nodes, below(5), 0), matrix(1 + below(11), below(9), static_cast<float>(-below(2)))};
+    const std::string method(method_names()[trial % std::ssize(method_names())]);
+    Options options = quick(method);
+    options.clusters = static_cast<int>(2 + below(nodes - 1));
+    if (method == "auto" && below(2) == 0) options.clusters = kChooseClusters;
+    if (method == "auto" && below(2) == 0) set(options, "max_clusters", "2");
+    if (method == "auto" && below(2) == 0) set(options, "sample", "2");
+    if (method == "hole" && below(2) == 0) set(options, "pairs", "exact");
+    if (method.ends_with("asgc") && below(2) == 0) set(options, "loss", "euclidean");
+    if (is_emulated()) device = Device(open_backend(GetParam()), 2);  // It slows down, as it never reuses memory.
+    const Result result = run(data, options);
+    EXPECT_EQ(std::ssize(result.best().clusters), nodes) << trial;
+    EXPECT_LE(std::abs(result.silhouette), 1) << trial;
+    EXPECT_TRUE(std::ranges::all_of(result.embedding.values, [](float x) { return std::isfinite(x); })) << trial;
   }
 }
 
