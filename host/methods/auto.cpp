@@ -110,7 +110,9 @@ Fit fit(const Problem& problem, const Auto& options) {
   }
 
   std::optional<SensorParameters> sensor;
-  if (!remains.layers.empty() && (std::ssize(remains.layers) > order || options.epochs))
+  // Training seldom adds half this much merit.
+  const bool is_outdone = !evidence.is_sampled() && rival.merit() > contest.merit() + 0.02;
+  if (!remains.layers.empty() && ((std::ssize(remains.layers) > order && !is_outdone) || options.epochs))
     sensor = train_sensor(evidence, remains.layers, count.clusters, order, options, problem.seed, contest, result);
   remains = {};
 
