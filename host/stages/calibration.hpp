@@ -19,6 +19,7 @@ class Contest {
     std::vector<int32_t> labels;
   };
 
+  /// Refines and ranks a partition without entering it.
   Rated rate(const Testimony& heard, std::span<const int32_t> labels) const;
 
   /// Both return whether the lead changed, which takes `margin` more merit. Plain labels cannot reach beyond the panel,

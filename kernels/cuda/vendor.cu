@@ -236,8 +236,8 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
 }
 
 void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
-  // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   const Current stream = state_->current();
+  // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
