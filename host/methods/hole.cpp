@@ -16,7 +16,7 @@ namespace {
 constexpr double kMixing = 2.0 / 3;
 
 // The default method's order N mixes all orders up to N, and leaves the rest to refinement. One order alone washes out
-// sooner than that mixture, and with no refinement it needs a step more at the low end.
+// sooner than that mixture, and since training sees no refinement, it needs a step more at the low end.
 int32_t calibrated_steps(const Problem& problem) {
   return (calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) + 3) / 2;
 }

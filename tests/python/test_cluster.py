@@ -231,3 +231,13 @@ def test_results_never_replace_or_remove_an_input(graph, tmp_path):
     refusal = smoothcut("cluster", graph, *options, "--out", tmp_path)
     assert (refusal.returncode, "edges.csv is not an earlier result" in refusal.stderr) == (2, True)
     assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_an_array_that_is_read_through_its_folder_is_an_input_too(graph, tmp_path):
+    options = ("-k", 3, "--method", "kmeans")
+    cluster(graph, tmp_path, *options, "--embedding")
+    before = (tmp_path / "embedding.npy").read_bytes()
+    refusal = smoothcut("cluster", graph, "--features", tmp_path, *options, "--embedding", "--out", tmp_path)
+    assert (refusal.returncode, "is an input" in refusal.stderr) == (2, True)
+    cluster(graph, tmp_path, "--features", tmp_path, *options)
+    assert (tmp_path / "embedding.npy").read_bytes() == before

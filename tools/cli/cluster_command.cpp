@@ -8,6 +8,7 @@
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/input_options.hpp"
+#include "tools/cli/output_folder.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/cli/results.hpp"
 
@@ -101,8 +102,9 @@ void run(const Arguments& arguments) {
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   outcome.files = result_file_names(arguments.extras);
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
-  if (!arguments.out.empty()) check_results_writable(arguments.out, outcome.files, arguments.sources);
+  if (!arguments.out.empty()) check_writable(arguments.out, outcome.files);
   const Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
+  if (!arguments.out.empty()) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
   validate(input.adjacency, input.features, outcome.options);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;

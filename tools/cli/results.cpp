@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -43,8 +42,12 @@ bool is_our_report(const fs::path& path) {
   return opening == kReportOpening;
 }
 
-bool is_input(const fs::path& path, const Sources& sources) {
-  return std::ranges::any_of(std::array{sources.graph, sources.features, sources.labels}, [&](const fs::path& source) {
+bool is_input(const fs::path& path, const Sources& sources, const Input& input) {
+  std::vector<fs::path> read{sources.graph, sources.features, sources.labels};
+  for (const FileAccount& file : input.files) {  // The parts of a folder are files too.
+    for (const FileAccount::Part& part : file.parts) read.push_back(fs::path(file.path) / (part.name + ".npy"));
+  }
+  return std::ranges::any_of(read, [&](const fs::path& source) {
     std::error_code unknown;
     return fs::equivalent(path, source, unknown);
   });
@@ -61,10 +64,10 @@ std::vector<std::string> result_file_names(const Extras& extras) {
   return names;
 }
 
-void check_results_writable(const fs::path& folder, const std::vector<std::string>& names, const Sources& sources) {
-  check_writable(folder, names);
+void refuse_replacing(const fs::path& folder, const std::vector<std::string>& names, const Sources& sources,
+                      const Input& input) {
   for (const std::string& name : names) {
-    if (is_input(folder / name, sources))
+    if (is_input(folder / name, sources, input))
       throw InputError(fmt::format("{} is an input, and the result would replace it; choose another --out",
                                    (folder / name).string()));
   }
@@ -106,7 +109,7 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   for (const std::string& name : outcome.files) files.push_back({name, writers.at(name)});
   std::vector<std::string> stale = earlier_optional_files(folder);
   if (!is_our_report(folder / kReport)) std::erase(stale, kReport);
-  std::erase_if(stale, [&](const std::string& name) { return is_input(folder / name, sources); });
+  std::erase_if(stale, [&](const std::string& name) { return is_input(folder / name, sources, input); });
   replace_files(folder, files, stale);
 }
 

@@ -20,10 +20,9 @@ struct Extras {
 /// In the order of writing.
 std::vector<std::string> result_file_names(const Extras& extras);
 
-/// Throws InputError unless these files can be written there without replacing an input, or a report or edges that are
-/// not ours.
-void check_results_writable(const std::filesystem::path& folder, const std::vector<std::string>& names,
-                            const Sources& sources);
+/// Throws InputError if these files would replace an input there, or a report or edges that are not ours.
+void refuse_replacing(const std::filesystem::path& folder, const std::vector<std::string>& names,
+                      const Sources& sources, const Input& input);
 
 /// Writes `outcome.files`, and fills in the last of the times. `elapsed` gives the seconds since the command began.
 void write_results(const std::filesystem::path& folder, const Sources& sources, const Input& input, Outcome& outcome,
