@@ -10,11 +10,11 @@
 #include <map>
 
 #include "bench/cusparse.hpp"
-#include "host/input/graph.hpp"
-#include "host/stages/features.hpp"
-#include "host/stages/kmeans.hpp"
-#include "host/stages/pairwise_loss.hpp"
-#include "host/stages/rows.hpp"
+#include "host/clustering/kmeans.hpp"
+#include "host/graph/graph.hpp"
+#include "host/nodes/features.hpp"
+#include "host/nodes/rows.hpp"
+#include "host/sensor/pairwise_loss.hpp"
 #include "smoothcut/smoothcut.hpp"
 
 namespace smoothcut::bench {

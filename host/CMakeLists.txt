@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp input/*.cpp plan/*.cpp stages/*.cpp methods/*.cpp score/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/host/(io|report)/")
 add_library(smoothcut STATIC ${sources})
 add_library(smoothcut::smoothcut ALIAS smoothcut)
 target_include_directories(smoothcut PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

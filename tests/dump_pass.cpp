@@ -2,11 +2,11 @@
 // python/test_reference.py to repeat in PyTorch from the same weights.
 #include <cstdio>
 
-#include "host/input/graph.hpp"
-#include "host/input/prepare.hpp"
+#include "host/features/prepare.hpp"
+#include "host/graph/graph.hpp"
 #include "host/io/arrays/npz.hpp"
-#include "host/stages/cluster_loss.hpp"
-#include "host/stages/sensor.hpp"
+#include "host/sensor/cluster_loss.hpp"
+#include "host/sensor/sensor.hpp"
 #include "smoothcut/smoothcut.hpp"
 
 namespace smoothcut {

@@ -1,10 +1,12 @@
 #include "smoothcut/cluster.hpp"
 
-#include "host/input/validate.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 #include "host/methods/methods.hpp"
-#include "host/score/partition.hpp"
-#include "host/score/silhouette.hpp"
-#include "host/stages/rows.hpp"
+#include "host/metrics/silhouette.hpp"
+#include "host/nodes/partition.hpp"
+#include "host/nodes/rows.hpp"
+#include "host/nodes/validate.hpp"
 #include "smoothcut/plan.hpp"
 
 namespace smoothcut {

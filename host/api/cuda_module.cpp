@@ -1,6 +1,6 @@
 #include "host/api/cuda_module.hpp"
 
-#include "host/module.hpp"
+#include "host/core/module.hpp"
 
 namespace smoothcut {
 

@@ -2,7 +2,9 @@
 
 #include "host/api/cuda_module.hpp"
 #include "host/api/fields.hpp"
-#include "host/input/validate.hpp"
+#include "host/core/overloaded.hpp"
+#include "host/core/refuse.hpp"
+#include "host/nodes/validate.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 
 namespace smoothcut {

@@ -7,7 +7,6 @@
 #include <charconv>
 #include <functional>
 
-#include "host/support.hpp"
 #include "smoothcut/settings.hpp"
 
 namespace smoothcut {

@@ -5,8 +5,9 @@
 #include <numeric>
 #include <parallel/algorithm>
 
-#include "host/input/validate.hpp"
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
+#include "host/nodes/validate.hpp"
 #include "kernels/ops/random.hpp"
 
 namespace smoothcut {

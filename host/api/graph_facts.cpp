@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "host/input/graph.hpp"
-#include "host/input/validate.hpp"
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
+#include "host/graph/graph.hpp"
+#include "host/nodes/validate.hpp"
 
 namespace smoothcut {
 namespace {

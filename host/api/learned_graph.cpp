@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "host/input/validate.hpp"
-#include "host/stages/edge_set.hpp"
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
+#include "host/methods/hole/edge_set.hpp"
+#include "host/nodes/validate.hpp"
 
 namespace smoothcut {
 

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "host/support.hpp"
+#include "host/core/overloaded.hpp"
+#include "host/core/refuse.hpp"
 #include "smoothcut/options.hpp"
 
 namespace smoothcut {

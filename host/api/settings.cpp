@@ -4,6 +4,8 @@
 #include <limits>
 
 #include "host/api/fields.hpp"
+#include "host/core/overloaded.hpp"
+#include "host/core/refuse.hpp"
 #include "kernels/sensor.hpp"
 
 namespace smoothcut {

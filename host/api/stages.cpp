@@ -1,11 +1,13 @@
 #include "smoothcut/stages.hpp"
 
-#include "host/input/graph.hpp"
-#include "host/input/prepare.hpp"
-#include "host/input/validate.hpp"
-#include "host/score/partition.hpp"
-#include "host/stages/kmeans.hpp"
-#include "host/stages/rows.hpp"
+#include "host/clustering/kmeans.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
+#include "host/features/prepare.hpp"
+#include "host/graph/graph.hpp"
+#include "host/nodes/partition.hpp"
+#include "host/nodes/rows.hpp"
+#include "host/nodes/validate.hpp"
 
 namespace smoothcut {
 namespace {

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/input/graph.hpp"
-#include "host/input/prepare.hpp"
-#include "host/input/validate.hpp"
+#include "host/clustering/kmeans.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
+#include "host/features/prepare.hpp"
+#include "host/graph/graph.hpp"
+#include "host/linalg/svd.hpp"
+#include "host/nodes/rows.hpp"
+#include "host/nodes/validate.hpp"
 #include "host/plan/strategy.hpp"
-#include "host/stages/kmeans.hpp"
-#include "host/stages/pairwise_loss.hpp"
-#include "host/stages/rows.hpp"
-#include "host/stages/svd.hpp"
-#include "host/stages/sweep.hpp"
-#include "host/stages/trainer.hpp"
+#include "host/sensor/pairwise_loss.hpp"
+#include "host/sensor/sweep.hpp"
+#include "host/sensor/trainer.hpp"
 
 namespace smoothcut {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 
 namespace smoothcut {

@@ -1,4 +1,6 @@
 // Arrays that own their memory, and the gnn-benchmark layout (Shchur et al., 2018).
+#include "host/core/overloaded.hpp"
+#include "host/core/refuse.hpp"
 #include "host/io/arrays/npz.hpp"
 #include "host/io/words.hpp"
 

@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "host/core/refuse.hpp"
 #include "host/io/words.hpp"
-#include "host/support.hpp"
 
 namespace smoothcut::io {
 namespace {

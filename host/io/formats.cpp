@@ -1,5 +1,6 @@
 #include "host/io/formats.hpp"
 
+#include "host/core/refuse.hpp"
 #include "host/io/arrays/npz.hpp"
 #include "host/io/converted.hpp"
 #include "host/io/text/readers.hpp"

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "host/core/refuse.hpp"
 #include "host/io/file.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/words.hpp"

@@ -2,6 +2,8 @@
 // taken for a feature; the features. Then they are joined.
 #include "host/io/input.hpp"
 
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 #include "host/io/join.hpp"
 #include "host/io/words.hpp"
 

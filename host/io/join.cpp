@@ -3,6 +3,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 #include "host/io/numbering.hpp"
 #include "host/io/words.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "host/input/validate.hpp"
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
+#include "host/nodes/validate.hpp"
 
 namespace smoothcut::io {
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 
 namespace smoothcut::io {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/input/validate.hpp"
 #include "host/io/file.hpp"
+#include "host/nodes/validate.hpp"
 #include "smoothcut/data.hpp"
 
 namespace smoothcut::io {

@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "host/core/refuse.hpp"
 #include "host/io/ids.hpp"
 #include "host/io/matrix.hpp"
-#include "host/support.hpp"
 #include "smoothcut/io.hpp"
 
 namespace smoothcut::io {

@@ -1,7 +1,7 @@
 // AGC (Zhang et al., IJCAI 2019): one order for all nodes, given or found by raising it while the clusters tighten.
 #include "host/methods/methods.hpp"
-#include "host/score/partition.hpp"
-#include "host/stages/rows.hpp"
+#include "host/nodes/partition.hpp"
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 namespace {

@@ -1,6 +1,6 @@
 // AS-GC (Ji et al., "Smoothness Sensor"): all nodes share one mixture of the orders.
 #include "host/methods/sensor_method.hpp"
-#include "host/stages/graph_sensor.hpp"
+#include "host/sensor/graph_sensor.hpp"
 
 namespace smoothcut {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/clustering/block_model.hpp"
+#include "host/clustering/calibration.hpp"
+#include "host/clustering/structure.hpp"
 #include "host/methods/methods.hpp"
-#include "host/score/partition.hpp"
-#include "host/score/structure.hpp"
-#include "host/stages/block_model.hpp"
-#include "host/stages/calibration.hpp"
-#include "host/stages/rows.hpp"
-#include "host/stages/sweep.hpp"
-#include "host/stages/trainer.hpp"
+#include "host/nodes/partition.hpp"
+#include "host/nodes/rows.hpp"
+#include "host/sensor/sweep.hpp"
+#include "host/sensor/trainer.hpp"
 
 namespace smoothcut {
 namespace {

@@ -1,6 +1,6 @@
 // Baselines that use the features alone or the edges alone.
 #include "host/methods/methods.hpp"
-#include "host/stages/rows.hpp"
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 

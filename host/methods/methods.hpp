@@ -1,8 +1,8 @@
 // A method is one overload of `fit`, in a file of its own, that composes the stages.
 #pragma once
 
-#include "host/stages/evidence.hpp"
-#include "host/stages/kmeans.hpp"
+#include "host/clustering/evidence.hpp"
+#include "host/clustering/kmeans.hpp"
 
 namespace smoothcut {
 

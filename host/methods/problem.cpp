@@ -1,7 +1,7 @@
+#include "host/clustering/block_model.hpp"
 #include "host/methods/methods.hpp"
-#include "host/score/silhouette.hpp"
-#include "host/stages/block_model.hpp"
-#include "host/stages/rows.hpp"
+#include "host/metrics/silhouette.hpp"
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 

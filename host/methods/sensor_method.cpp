@@ -1,10 +1,12 @@
 #include "host/methods/sensor_method.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
-#include "host/stages/calibration.hpp"
-#include "host/stages/rows.hpp"
+#include "host/clustering/calibration.hpp"
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/methods/methods.hpp"
-#include "host/stages/sweep.hpp"
-#include "host/stages/trainer.hpp"
+#include "host/sensor/sweep.hpp"
+#include "host/sensor/trainer.hpp"
 
 namespace smoothcut {
 

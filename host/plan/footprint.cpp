@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "host/input/prepare.hpp"
-#include "host/stages/axes.hpp"
-#include "host/stages/pair_selection.hpp"
-#include "host/support.hpp"
+#include "host/core/overloaded.hpp"
+#include "host/features/prepare.hpp"
+#include "host/linalg/axes.hpp"
+#include "host/methods/hole/pair_selection.hpp"
 
 namespace smoothcut {
 namespace {

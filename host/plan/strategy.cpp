@@ -1,11 +1,12 @@
 #include "host/plan/strategy.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 
 #include "host/plan/footprint.hpp"
-#include "host/support.hpp"
 #include "kernels/backend.hpp"
+#include "smoothcut/errors.hpp"
 
 namespace smoothcut {
 namespace {

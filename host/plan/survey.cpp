@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/input/mapped.hpp"
-#include "host/input/resident.hpp"
-#include "host/input/sparse.hpp"
-#include "host/input/validate.hpp"
+#include "host/nodes/mapped.hpp"
+#include "host/nodes/resident.hpp"
+#include "host/nodes/sparse.hpp"
+#include "host/nodes/validate.hpp"
 #include "host/plan/strategy.hpp"
 
 namespace smoothcut {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/support.hpp"
+#include "host/core/refuse.hpp"
 #include "smoothcut/learned_graph.hpp"
 
 namespace smoothcut {

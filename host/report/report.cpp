@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
+#include "host/core/refuse.hpp"
 #include "host/report/outcome.hpp"
 #include "host/report/sketch.hpp"
 #include "host/report/summary.hpp"
 #include "host/report/survey.hpp"
-#include "host/support.hpp"
 #include "page_sources.hpp"
 
 namespace smoothcut {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "host/input/mapped.hpp"
+#include "host/nodes/mapped.hpp"
 #include "kernels/ops/random.hpp"
 
 namespace smoothcut {

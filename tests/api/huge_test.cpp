@@ -1,5 +1,5 @@
 // Flat indices beyond 2^31. These need 11 GiB, so they run only with --gtest_also_run_disabled_tests.
-#include "host/input/sparse.hpp"
+#include "host/nodes/sparse.hpp"
 #include "smoothcut/smoothcut.hpp"
 #include "tests/support/backends.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <numeric>
 
-#include "host/input/prepare.hpp"
-#include "host/score/partition.hpp"
+#include "host/features/prepare.hpp"
+#include "host/nodes/partition.hpp"
 #include "smoothcut/smoothcut.hpp"
 #include "tests/oracle/sensor.hpp"
 #include "tests/support/backends.hpp"

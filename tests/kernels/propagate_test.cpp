@@ -1,4 +1,4 @@
-#include "host/stages/walk.hpp"
+#include "host/smoothing/walk.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "host/stages/encoder.hpp"
-#include "host/stages/hole_loss.hpp"
+#include "host/methods/hole/encoder.hpp"
+#include "host/methods/hole/hole_loss.hpp"
 #include "tests/oracle/sensor.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <random>
 
-#include "host/input/prepare.hpp"
+#include "host/features/prepare.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"
 

@@ -1,8 +1,8 @@
 // The tile engine, through the Euclidean loss and the silhouette.
 #include <cmath>
 
-#include "host/score/silhouette.hpp"
-#include "host/stages/pairwise_loss.hpp"
+#include "host/metrics/silhouette.hpp"
+#include "host/sensor/pairwise_loss.hpp"
 #include "tests/oracle/sensor.hpp"
 #include "tests/support/backends.hpp"
 

@@ -1,11 +1,11 @@
 // Pair selection and rewiring against brute force. Coordinates are small integers, so there are many exact ties.
-#include "host/stages/rewiring.hpp"
+#include "host/methods/hole/rewiring.hpp"
 
 #include <cmath>
 #include <numeric>
 #include <set>
 
-#include "host/stages/rows.hpp"
+#include "host/nodes/rows.hpp"
 #include "tests/oracle/hole.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "host/stages/cluster_loss.hpp"
-#include "host/stages/graph_sensor.hpp"
-#include "host/stages/sweep.hpp"
+#include "host/sensor/cluster_loss.hpp"
+#include "host/sensor/graph_sensor.hpp"
+#include "host/sensor/sweep.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"
 

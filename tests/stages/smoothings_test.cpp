@@ -1,5 +1,5 @@
 // The first sweep of the default method.
-#include "host/stages/smoothings.hpp"
+#include "host/clustering/smoothings.hpp"
 
 #include "smoothcut/generate.hpp"
 #include "tests/support/backends.hpp"

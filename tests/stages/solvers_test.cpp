@@ -2,11 +2,11 @@
 #include <cmath>
 #include <set>
 
-#include "host/stages/adam.hpp"
-#include "host/stages/cuts.hpp"
-#include "host/stages/kmeans.hpp"
-#include "host/stages/svd.hpp"
-#include "host/stages/trainer.hpp"
+#include "host/clustering/cuts.hpp"
+#include "host/clustering/kmeans.hpp"
+#include "host/linalg/svd.hpp"
+#include "host/sensor/adam.hpp"
+#include "host/sensor/trainer.hpp"
 #include "smoothcut/metrics.hpp"
 #include "tests/support/backends.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "host/input/graph.hpp"
-#include "host/stages/signal.hpp"
+#include "host/graph/graph.hpp"
+#include "host/smoothing/signal.hpp"
 #include "tests/oracle/matrix.hpp"
 
 namespace smoothcut::testing {

@@ -3,11 +3,12 @@
 
 #include <fstream>
 
+#include "host/core/module.hpp"
+#include "host/core/refuse.hpp"
 #include "host/io/arrays/store.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/matlab/module.hpp"
 #include "host/io/words.hpp"
-#include "host/module.hpp"
 
 namespace smoothcut::io {
 namespace {

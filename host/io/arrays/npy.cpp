@@ -10,6 +10,7 @@
 #include <cstring>
 #include <limits>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/matrix.hpp"
 #include "host/io/words.hpp"

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/words.hpp"
 

@@ -1,6 +1,7 @@
 // Which of a file's arrays are the graph, the features and the labels.
 #include <fmt/ranges.h>
 
+#include "host/core/refuse.hpp"
 #include "host/io/arrays/store.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/numbering.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/words.hpp"
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <exception>
 
+#include "host/core/refuse.hpp"
+#include "host/core/threads.hpp"
 #include "host/io/words.hpp"
 
 namespace smoothcut::io {

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "host/core/refuse.hpp"
 #include "host/io/text/table.hpp"
 #include "host/io/words.hpp"
 

@@ -1,4 +1,5 @@
 // One edge a row: two ids, and perhaps a weight.
+#include "host/core/refuse.hpp"
 #include "host/io/text/columns.hpp"
 #include "host/io/text/readers.hpp"
 #include "host/io/words.hpp"

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "host/core/refuse.hpp"
 #include "host/io/text/feature_columns.hpp"
 #include "host/io/text/listed_features.hpp"
 #include "host/io/text/readers.hpp"

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "host/core/refuse.hpp"
 #include "host/io/text/listed_features.hpp"
 #include "host/io/text/readers.hpp"
 #include "host/io/words.hpp"

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/text/node_table.hpp"
 #include "host/io/words.hpp"

@@ -1,6 +1,7 @@
 // NIST's Matrix Market exchange format: a banner, comments, the sizes, then entries numbered from 1.
 #include <cmath>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/text/readers.hpp"
 #include "host/io/words.hpp"

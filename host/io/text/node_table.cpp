@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "host/core/refuse.hpp"
 #include "host/io/words.hpp"
 
 namespace smoothcut::io {

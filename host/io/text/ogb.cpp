@@ -1,6 +1,7 @@
 // The Open Graph Benchmark's raw folder: CSV files without headers, in which nodes are rows from 0.
 #include <numeric>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/numbering.hpp"
 #include "host/io/text/node_table.hpp"

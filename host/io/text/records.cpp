@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/words.hpp"
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "host/core/refuse.hpp"
 #include "host/io/words.hpp"
 
 namespace smoothcut::io {

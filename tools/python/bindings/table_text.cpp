@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "host/core/threads.hpp"
 #include "host/io/text/table.hpp"
 
 namespace smoothcut::python {

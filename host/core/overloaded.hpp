@@ -1,0 +1,12 @@
+#pragma once
+
+#include <variant>
+
+namespace smoothcut {
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+}  // namespace smoothcut

@@ -1,0 +1,136 @@
+#include "host/nodes/features.hpp"
+
+#include <algorithm>
+
+namespace smoothcut {
+namespace {
+
+void expand(Backend& backend, Csr sparse, int64_t first_row, int64_t first_column, Matrix out) {
+  sparse.offsets += first_row;
+  backend.for_each(out, ops::FillMatrix{out, 0});
+  backend.for_each(out.rows, ops::ScatterColumns{sparse, first_column, out});
+}
+
+}  // namespace
+
+bool is_better_dense(const Backend& backend, int64_t rows, int64_t cols, int64_t entries) {
+  const double cells = static_cast<double>(rows) * static_cast<double>(cols);
+  return static_cast<double>(entries) * backend.traits().gemm_advantage > cells &&
+         32 * cells < static_cast<double>(backend.memory_limit());
+}
+
+Features::Features(Backend& backend, CsrBuffer sparse, CsrBuffer transpose)
+    : backend_(backend),
+      rows_(sparse.view().rows),
+      cols_(sparse.view().cols),
+      sparse_(std::move(sparse)),
+      transposed_(std::move(transpose)) {
+  if (!is_better_dense(backend, rows_, cols_, sparse_.view().entries)) return;
+  transposed_ = {};
+  dense_ = dense_copy();
+  sparse_ = {};
+}
+
+Features::Features(Backend& backend, const DenseView& source, ColumnMapping mapping, bool streamed)
+    : backend_(backend), rows_(source.rows), cols_(source.cols), source_(source) {
+  if (streamed) {
+    mapping_ = std::move(mapping);
+    return;
+  }
+  dense_ = MatrixBuffer(backend, rows_, cols_);
+  smoothcut::for_each_block(backend, source, [&](int64_t first, ConstMatrix block) {
+    backend.for_each(block, ops::MapColumns{mapping.map, block, dense_.view().row_range(first, block.rows)});
+  });
+}
+
+void Features::for_each_block(const BlockVisitor& visit) const {
+  if (!is_sparse() && !mapping_) {
+    smoothcut::for_each_block(backend_, dense_, visit);
+    return;
+  }
+  const int64_t step = std::min(rows_, block_rows(backend_, cols_));
+  const MatrixBuffer storage(backend_, step, cols_);
+  if (mapping_) {
+    smoothcut::for_each_block(backend_, source_, [&](int64_t first, ConstMatrix raw) {
+      backend_.for_each(raw, ops::MapColumns{mapping_->map, raw, storage});
+      visit(first, storage.view().row_range(0, raw.rows));
+    });
+    return;
+  }
+  for (int64_t first = 0; first < rows_; first += step) {
+    const Matrix block = storage.view().row_range(0, std::min(step, rows_ - first));
+    expand(backend_, sparse_.view(), first, 0, block);
+    visit(first, block);
+  }
+}
+
+void Features::for_each_dense_piece(const BlockVisitor& visit) const {
+  if (mapping_) {
+    for_each_block(visit);
+  } else {
+    visit(0, dense_);
+  }
+}
+
+void Features::multiply(ConstMatrix in, Matrix out, Precision precision) const {
+  if (is_sparse()) {
+    backend_.propagate({sparse_.view(), in, out});
+    return;
+  }
+  for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
+    backend_.multiply({.a = piece, .b = in, .out = out.row_range(first, piece.rows), .precision = precision});
+  });
+}
+
+void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precision) const {
+  if (is_sparse()) {
+    backend_.propagate({transposed_.view(), in, out});
+    return;
+  }
+  for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
+    backend_.multiply({.a = piece,
+                       .b = in.row_range(first, piece.rows),
+                       .out = out,
+                       .transpose_a = true,
+                       .accumulate = first > 0,
+                       .precision = precision});
+  });
+}
+
+void Features::gram(Matrix out, int64_t step) const {
+  for_each_block([&](int64_t first, ConstMatrix block) {
+    const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols_, block.stride * step};
+    backend_.multiply({.a = spread, .b = spread, .out = out, .transpose_a = true, .accumulate = first > 0});
+  });
+}
+
+void Features::copy_columns(int64_t first, Matrix out) const {
+  if (is_sparse()) {
+    expand(backend_, sparse_.view(), 0, first, out);
+    return;
+  }
+  for_each_dense_piece([&](int64_t row, ConstMatrix piece) {
+    backend_.for_each(piece.rows, out.cols,
+                      ops::Copy{piece.col_range(first, out.cols), out.row_range(row, piece.rows)});
+  });
+}
+
+MatrixBuffer Features::dense_copy() const {
+  MatrixBuffer copy(backend_, rows_, cols_);
+  copy_columns(0, copy);
+  return copy;
+}
+
+MatrixBuffer Features::gather(std::span<const int32_t> rows) const {
+  MatrixBuffer gathered(backend_, std::ssize(rows), cols_);
+  const Buffer<int32_t> listed(backend_, rows);
+  for_each_block([&](int64_t first, ConstMatrix block) {
+    const int64_t begin = std::ranges::lower_bound(rows, first) - rows.begin();
+    const int64_t end = std::ranges::lower_bound(rows, first + block.rows) - rows.begin();
+    const Matrix out = gathered.view().row_range(begin, end - begin);
+    backend_.for_each(out, ops::GatherRows{block, listed.data() + begin, out, first});
+  });
+  return gathered;
+}
+
+}  // namespace smoothcut

@@ -1,0 +1,76 @@
+#include "host/nodes/rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "smoothcut/errors.hpp"
+
+namespace smoothcut {
+
+MatrixBuffer copy_of(Backend& backend, ConstMatrix rows, float factor) {
+  MatrixBuffer copy(backend, rows.rows, rows.cols);
+  backend.for_each(rows, ops::Copy{rows, copy, factor});
+  return copy;
+}
+
+MatrixBuffer one_hot(Backend& backend, const Buffer<int32_t>& labels, int64_t clusters) {
+  MatrixBuffer members(backend, labels.size(), clusters);
+  backend.for_each(members, ops::OneHot{labels.data(), members});
+  return members;
+}
+
+MatrixBuffer cluster_sums(Backend& backend, ConstMatrix members, ConstMatrix rows) {
+  MatrixBuffer sums(backend, members.cols, rows.cols);
+  backend.multiply({.a = members, .b = rows, .out = sums, .transpose_a = true});
+  return sums;
+}
+
+MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_t>& chosen) {
+  MatrixBuffer gathered(backend, chosen.size(), rows.cols);
+  backend.for_each(gathered, ops::GatherRows{rows, chosen.data(), gathered});
+  return gathered;
+}
+
+Buffer<int32_t> sample_rows(Backend& backend, int64_t total, int64_t count, ops::Random random) {
+  Buffer<int32_t> rows(backend, count);
+  backend.for_each(count, ops::SampleRows{random, total, count, rows.data()});
+  return rows;
+}
+
+Buffer<float> squared_norms(Backend& backend, ConstMatrix rows) {
+  Buffer<float> squares(backend, rows.rows);
+  backend.reduce(rows.rows, rows.cols, ops::RowSquares{rows, squares.data()});
+  return squares;
+}
+
+double sum_of(Backend& backend, const float* values, int64_t count) {
+  const Buffer<double> total(backend, 1);
+  backend.reduce(1, count, ops::Sum{values, total.data()});
+  return total.download().front();
+}
+
+double sum_of_squares(Backend& backend, ConstMatrix rows) {
+  return sum_of(backend, squared_norms(backend, rows).data(), rows.rows);
+}
+
+float longest_length(const Buffer<float>& squares) {
+  const std::vector<float> values = squares.download();
+  if (!std::ranges::all_of(values, [](float square) { return std::isfinite(square); })) {
+    throw DivergenceError("the embedding is not finite; the features may be too large for float32");
+  }
+  return std::sqrt(std::ranges::max(values));
+}
+
+void normalise_rows(Backend& backend, Matrix rows) {
+  const Buffer<float> squares = squared_norms(backend, rows);
+  backend.for_each(rows, ops::NormaliseRows{rows, squares.data()});
+}
+
+Buffer<float> centre_columns(Backend& backend, Matrix rows) {
+  Buffer<float> mean(backend, rows.cols);
+  backend.reduce(rows.cols, rows.rows, ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(rows.rows)});
+  backend.for_each(rows, ops::AddToRows{rows, mean.data(), -1});
+  return mean;
+}
+
+}  // namespace smoothcut

@@ -1,0 +1,117 @@
+#include "host/sensor/sweep.hpp"
+
+#include "host/smoothing/walk.hpp"
+
+namespace smoothcut {
+namespace {
+
+// A trained sensor that is shown one order after another.
+class Sensing {
+ public:
+  Sensing(Backend& backend, int64_t nodes, const SensorParameters& parameters)
+      : backend_(backend),
+        shape_(parameters.shape(nodes, 1, false)),
+        kernels_(backend.make_sensor(shape_)),
+        spent_(backend, nodes),
+        active_(backend, nodes),
+        counts_(backend, shape_.max_order + 2) {
+    inputs = MatrixBuffer(backend, nodes, shape_.columns());
+    weights = Buffer<float>(backend, nodes);
+    orders = Buffer<int32_t>(backend, nodes);
+    kernels_->load(parameters.cell());
+    backend.for_each(nodes, ops::Fill<int32_t>{orders.data(), shape_.max_order});
+    backend.select(nodes, {}, active_.data(), counts_.data() + 1);
+  }
+
+  int32_t max_order() const { return shape_.max_order; }
+  Gate any_active(int32_t order) const { return {counts_.data() + order}; }
+  Matrix weight_column() const { return {weights.data(), shape_.nodes, 1, 1}; }
+
+  /// Work behind a closed gate costs only its launch, so the host looks at the count just now and then.
+  bool goes_on(int32_t order) const {
+    constexpr int32_t kOrdersPerLook = 4;
+    return order <= max_order() && (order % kOrdersPerLook != 0 || counts_.download(order, 1).front() > 0);
+  }
+
+  /// From `inputs` to the `weights` of the nodes that are active.
+  void sense(int32_t order) const {
+    kernels_->forward(
+        {{order, 1, active_.data(), any_active(order)}, inputs, weight_column(), orders.data(), spent_.data()});
+    backend_.select(shape_.nodes, {orders.data(), order + 1}, active_.data(), counts_.data() + order + 1);
+  }
+
+  MatrixBuffer inputs;
+  Buffer<float> weights;
+  Buffer<int32_t> orders;
+
+ private:
+  Backend& backend_;
+  SensorShape shape_;
+  std::unique_ptr<SensorKernels> kernels_;
+  Buffer<float> spent_;
+  Buffer<int32_t> active_;
+  Buffer<int32_t> counts_;  // Of the nodes that are active at each order.
+};
+
+}  // namespace
+
+Swept sweep(const Signal& signal, const SensorParameters& parameters, bool project_first) {
+  Backend& backend = signal.backend;
+  const int64_t nodes = signal.nodes();
+  Sensing sensing(backend, nodes, parameters);
+  Walk walk(signal);
+  MatrixBuffer embedding(backend, nodes, signal.width());
+  MatrixBuffer inputs_before(backend, project_first ? nodes : 0, sensing.inputs.view().cols);
+  Buffer<int32_t> horizons(backend, nodes);
+  Buffer<int32_t> horizons_next(backend, nodes);
+
+  embedding.zero();
+  backend.for_each(nodes, ops::Fill<int32_t>{horizons.data(), sensing.max_order()});
+  if (signal.first_order > 0) walk.step();
+  if (project_first) signal.features.multiply(parameters.input_weights(), sensing.inputs, Precision::tensor);
+
+  for (int32_t order = 1; sensing.goes_on(order); ++order) {
+    signal.monitor.report("smoothing", order - 1, sensing.max_order());
+    const Gate gate = sensing.any_active(order);
+    if (project_first) {
+      std::swap(sensing.inputs, inputs_before);
+      backend.propagate({signal.filter, inputs_before, sensing.inputs, {horizons.data(), order}, gate});
+    } else {
+      walk.multiply(parameters.input_weights(), sensing.inputs, gate);
+    }
+    sensing.sense(order);
+    backend.for_each(nodes, ops::RelaxHorizons{signal.filter, sensing.orders.data(), order, sensing.max_order(),
+                                               sensing.any_active(order + 1), horizons.data(), horizons_next.data()});
+    std::swap(horizons, horizons_next);
+    walk.step({.computed = {horizons.data(), order + 1},
+               .gate = gate,
+               .mixture = embedding,
+               .weights = sensing.weight_column(),
+               .mixed = {sensing.orders.data(), order}});
+  }
+  Swept swept{std::move(embedding), sensing.orders.download()};
+  for (int32_t& order : swept.orders) order += signal.first_order - 1;
+  return swept;
+}
+
+MatrixBuffer sweep_stored(Backend& backend, std::span<const MatrixBuffer> layers, const SensorParameters& parameters) {
+  const int64_t nodes = layers.front().view().rows;
+  Sensing sensing(backend, nodes, parameters);
+  const MatrixBuffer layer(backend, nodes, parameters.input_weights().rows);
+  MatrixBuffer embedding(backend, nodes, layer.view().cols);
+  embedding.zero();
+  for (int32_t order = 1; sensing.goes_on(order); ++order) {
+    unpack(backend, layers[order - 1], nullptr, layer);
+    backend.multiply({.a = layer,
+                      .b = parameters.input_weights(),
+                      .out = sensing.inputs,
+                      .precision = Precision::tensor,
+                      .gate = sensing.any_active(order)});
+    sensing.weights.zero();
+    sensing.sense(order);
+    backend.for_each(embedding, ops::AddScaledRows{layer, sensing.weights.data(), embedding});
+  }
+  return embedding;
+}
+
+}  // namespace smoothcut
