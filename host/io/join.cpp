@@ -1,5 +1,6 @@
 #include "host/io/join.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <unordered_map>
 

@@ -1,5 +1,7 @@
 #include "host/io/numbering.hpp"
 
+#include <algorithm>
+
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
 #include "host/io/words.hpp"

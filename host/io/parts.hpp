@@ -1,6 +1,7 @@
 // What readers return, before the files are joined, and the state that they share.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "host/core/refuse.hpp"

@@ -1,5 +1,6 @@
 #include "host/io/text/columns.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <exception>
 

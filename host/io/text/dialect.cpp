@@ -1,4 +1,5 @@
 // How a text file separates cells, marks comments and writes numbers.
+#include <algorithm>
 #include <map>
 #include <set>
 

@@ -1,4 +1,6 @@
 // One edge a row: two ids, and perhaps a weight.
+#include <algorithm>
+
 #include "host/core/refuse.hpp"
 #include "host/io/text/columns.hpp"
 #include "host/io/text/readers.hpp"

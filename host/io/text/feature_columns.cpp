@@ -1,5 +1,6 @@
 #include "host/io/text/feature_columns.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/io/words.hpp"

@@ -1,4 +1,5 @@
 // A row for each node. Each column is given a role first: id, label, number, category, or none.
+#include <algorithm>
 #include <cmath>
 #include <map>
 

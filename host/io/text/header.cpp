@@ -1,4 +1,6 @@
 // Where a table starts: titles, then perhaps a header, then data.
+#include <algorithm>
+
 #include "host/core/refuse.hpp"
 #include "host/io/text/table.hpp"
 #include "host/io/words.hpp"

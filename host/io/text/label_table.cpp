@@ -1,4 +1,6 @@
 // Labels or clusters: one a line, or in a table beside the ids.
+#include <algorithm>
+
 #include "host/core/refuse.hpp"
 #include "host/io/text/node_table.hpp"
 #include "host/io/text/readers.hpp"

@@ -1,5 +1,6 @@
 #include "host/io/text/node_table.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
