@@ -1,4 +1,5 @@
 // Seeded properties of the host's own code. RC_PARAMS sets the seed; CMakeLists.txt fixes it.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
