@@ -6,12 +6,10 @@
 
 namespace smoothcut {
 
-/// Sets the number of threads for the host's own loops, for one scope.
+/// Sets the number of threads for the host's own loops, for one scope. Zero is all that the process may use.
 class ThreadLimit {
  public:
-  explicit ThreadLimit(int threads) {
-    if (threads > 0) omp_set_num_threads(threads);
-  }
+  explicit ThreadLimit(int threads);
   ThreadLimit(const ThreadLimit&) = delete;
   ThreadLimit& operator=(const ThreadLimit&) = delete;
   ~ThreadLimit() { omp_set_num_threads(before_); }

@@ -12,6 +12,7 @@
 
 #include "host/core/refuse.hpp"
 #include "host/io/words.hpp"
+#include "kernels/cpu/allowance.hpp"
 
 namespace smoothcut::io {
 namespace {
@@ -20,17 +21,18 @@ constexpr size_t kStep = size_t{1} << 30U;  // zlib counts in 32 bits.
 
 [[noreturn]] void refuse_errno() {
   if (errno == ENOENT) refuse("there is no such file");
+  if (errno == ENOMEM) throw std::bad_alloc();
   refuse("{}", std::generic_category().message(errno));
 }
 
 // Collects a stream of unknown length. `read` returns zero at its end.
 void collect(File& file, const std::function<size_t(std::span<char>)>& read) {
-  const size_t limit = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 2;
+  const size_t limit = cpu::usable_memory() / 2;
   std::unique_ptr<char, decltype(&std::free)> memory(nullptr, std::free);
   size_t size = 0;
   for (size_t capacity = 0, got = 1; got > 0; size += got) {
     if (size == capacity) {
-      if (size == limit) refuse("it unpacks to more than {} bytes, half of this machine's memory", limit);
+      if (size == limit) refuse("it unpacks to more than {} bytes, half of the memory that it may use", limit);
       capacity = std::min(limit, std::max<size_t>(2 * capacity, 1U << 16U));
       // realloc moves a large block's pages, where a vector would copy them.
       void* grown = std::realloc(memory.get(), capacity);

@@ -1,8 +1,7 @@
-// Dense products. OpenBLAS first copies both factors into its own layout, which costs as much as the arithmetic if
-// each number is used only a few dozen times. So a product of many rows and a small matrix is done where the rows lie.
-#include <cblas.h>
-
+// Dense products, in register tiles. Copying the factors into the cache first costs as much as the arithmetic if each
+// number is used only a few dozen times. So a product of many rows and a small matrix is done where the rows lie.
 #include <algorithm>
+#include <optional>
 
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/tile_product.hpp"
@@ -33,10 +32,10 @@ void multiply_bands(const Team& team, const Product& product) {
   }
   std::vector<Scratch> tiles(team.threads(), Scratch(kBand, cols));
   const int64_t run = round_up(ceil_div(product.out.rows, 8 * int64_t{team.threads()}), kBand);
-  team.run(ceil_div(product.out.rows, run), [&](auto simd, int64_t task) {
+  team.run_on_threads(ceil_div(product.out.rows, run), [&](auto simd, int thread, int64_t task) {
     const int64_t end = lesser(product.out.rows, (task + 1) * run);
     for (int64_t first = task * run; first < end; first += kBand) {
-      const Matrix tile = tiles[omp_get_thread_num()].view().row_range(0, lesser(kBand, end - first));
+      const Matrix tile = tiles[thread].view().row_range(0, lesser(kBand, end - first));
       clear(tile);
       add_product<decltype(simd)>(plain(product.a.row_range(first, tile.rows)), right, tile);
       deliver(tile, product.out.row_range(first, tile.rows), product.accumulate);
@@ -68,35 +67,94 @@ bool has_whole_lines(ConstMatrix matrix) {
   return matrix.stride % 16 == 0 && reinterpret_cast<std::uintptr_t>(matrix.data) % 64 == 0;
 }
 
-void multiply_by_blas(const Team& team, const Product& product) {
-  const auto narrow = [](int64_t extent) { return static_cast<blasint>(extent); };
-  const auto layout = [](bool transposed) { return transposed ? CblasTrans : CblasNoTrans; };
-  // OpenBLAS takes its thread count from the calling thread's OpenMP setting.
-  const int threads_before = omp_get_max_threads();
-  omp_set_num_threads(team.threads());
-  // It would copy as much of a tall factor at once as its buffer holds, far beyond the caches and our count of memory.
-  const int64_t step = product.transpose_a ? product.out.rows : int64_t{2048} * team.threads();
-  for (int64_t first = 0; first < product.out.rows; first += step) {
-    cblas_sgemm(CblasRowMajor, layout(product.transpose_a), layout(product.transpose_b),
-                narrow(lesser(step, product.out.rows - first)), narrow(product.out.cols), narrow(product.depth()), 1,
-                product.a.row(first), narrow(product.a.stride), product.b.data, narrow(product.b.stride),
-                product.accumulate ? 1 : 0, product.out.row(first), narrow(product.out.stride));
+// A copy of a block of a factor, as it is stored. Its rows are an odd number of cache lines apart, so that a column
+// falls into all of the cache's sets.
+ConstMatrix copied(ConstMatrix block, Matrix space) {
+  const Matrix copy{space.data, block.rows, block.cols, round_up(block.cols, 16) | 16};
+  deliver(block, copy, false);
+  return copy;
+}
+
+// The same for its transpose.
+ConstMatrix copied_across(ConstMatrix block, Matrix space) {
+  const Matrix copy{space.data, block.cols, block.rows, round_up(block.rows, 16) | 16};
+  for (int64_t left = 0; left < copy.cols; left += 8) {
+    with_constant<8>(lesser<int64_t>(8, copy.cols - left), [&](auto width) {
+      for (int64_t i = 0; i < copy.rows; ++i) {
+        for (int64_t j = left; j < left + width; ++j) copy(i, j) = block(j, i);
+      }
+    });
   }
-  omp_set_num_threads(threads_before);
+  return copy;
+}
+
+// Any product, as in Goto and van de Geijn (2008). A task is a block of the result. For each slice of the depth it
+// copies a panel of b, which stays in the second-level cache while bands of a pass by.
+void multiply_blocks(const Team& team, const Product& product) {
+  constexpr int64_t kBand = 96;
+  constexpr int64_t kSlice = 336;
+  constexpr int64_t kPanel = 256;
+  const Matrix& out = product.out;
+  const int64_t depth = product.depth();
+  // Large blocks copy least. Halving the longer side goes on until the threads can share them evenly.
+  int64_t height = round_up(out.rows, 6);
+  int64_t width = round_up(ceil_div(out.cols, ceil_div(out.cols, kPanel)), 16);
+  const auto tasks = [&] { return ceil_div(out.rows, height) * ceil_div(out.cols, width); };
+  while (tasks() < 4 * (team.threads() - 1) && (height > kBand || width > 64)) {
+    if (height > 2 * width || width <= 64) {
+      height = round_up(height / 2, 6);
+    } else {
+      width = round_up(width / 2, 64);
+    }
+  }
+
+  const int64_t slice = ceil_div(depth, ceil_div(depth, kSlice));
+  const int64_t band = lesser(kBand, height);
+  struct Space {
+    Scratch left, right, tile;
+  };
+  std::vector<std::optional<Space>> spaces(team.threads());
+  team.run_on_threads(tasks(), [&](auto simd, int thread, int64_t task) {
+    if (!spaces[thread]) spaces[thread] = {{slice + 32, band + 32}, {slice, width + 16}, {band, width + 16}};
+    Space& space = *spaces[thread];
+    const int64_t top = task / ceil_div(out.cols, width) * height;
+    const int64_t bottom = lesser(out.rows, top + height);
+    const int64_t col = task % ceil_div(out.cols, width) * width;
+    const int64_t cols = lesser(width, out.cols - col);
+    for (int64_t k = 0; k < depth; k += slice) {
+      const int64_t count = lesser(slice, depth - k);
+      const ConstMatrix right =
+          product.transpose_b ? copied_across(product.b.row_range(col, cols).col_range(k, count), space.right.view())
+                              : copied(product.b.row_range(k, count).col_range(col, cols), space.right.view());
+      for (int64_t row = top; row < bottom; row += band) {
+        const int64_t rows = lesser(band, bottom - row);
+        const LeftFactor left =
+            product.transpose_a
+                ? transposed(copied(product.a.row_range(k, count).col_range(row, rows), space.left.view()))
+                : plain(product.a.row_range(row, rows).col_range(k, count));
+        const Matrix tile = space.tile.view().row_range(0, rows).col_range(0, cols);
+        clear(tile);
+        add_product<decltype(simd)>(left, right, tile);
+        deliver(tile, out.row_range(row, rows).col_range(col, cols), product.accumulate || k > 0);
+      }
+    }
+  });
 }
 
 }  // namespace
 
 void multiply(const Team& team, const Product& product) {
-  if (product.gate.closed()) return;
   const Matrix& out = product.out;
-  if (!product.transpose_a && out.rows >= kManyRows && product.depth() * out.cols <= kSmallCells) {
+  if (product.gate.closed() || out.rows == 0 || out.cols == 0) return;
+  if (product.depth() == 0) {
+    for (int64_t row = 0; row < out.rows && !product.accumulate; ++row) std::fill_n(out.row(row), out.cols, 0.0F);
+  } else if (!product.transpose_a && out.rows >= kManyRows && product.depth() * out.cols <= kSmallCells) {
     multiply_bands(team, product);
   } else if (product.transpose_a && !product.transpose_b && product.depth() >= kManyRows &&
              out.rows * out.cols <= kSmallCells && has_whole_lines(product.b)) {
     sum_bands(team, product);
   } else {
-    multiply_by_blas(team, product);
+    multiply_blocks(team, product);
   }
 }
 

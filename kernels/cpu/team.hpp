@@ -2,16 +2,11 @@
 // compiled into one function for each instruction set, with everything that it calls inlined.
 #pragma once
 
-#include <omp.h>
-
 #include <cstring>
 #include <type_traits>
 
 #include "kernels/cpu/cpu_backend.hpp"
-
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
+#include "kernels/cpu/workers.hpp"
 
 namespace smoothcut::cpu {
 
@@ -41,19 +36,20 @@ inline void with_constant(int64_t count, const Body& body) {
 
 class Team {
  public:
-  Team(int threads, InstructionSet instructions) : threads_(threads), instructions_(instructions) {}
+  Team(int threads, InstructionSet instructions) : threads_(threads), instructions_(instructions), workers_(threads) {}
 
   int threads() const { return threads_; }
 
   /// Calls `body(simd, task)` for every task, as threads become free.
   template <class Body>
   void run(int64_t tasks, const Body& body) const {
-#pragma omp parallel num_threads(threads_) if (tasks > 1)
-    {
-      const FlushDenormals flush;
-#pragma omp for schedule(dynamic) nowait
-      for (int64_t task = 0; task < tasks; ++task) dispatch(body, task);
-    }
+    run_on_threads(tasks, [&](auto simd, int /*thread*/, int64_t task) { body(simd, task); });
+  }
+
+  /// The same as `body(simd, thread, task)`, for tasks that use a thread's scratch memory.
+  template <class Body>
+  void run_on_threads(int64_t tasks, const Body& body) const {
+    workers_.run(tasks, compiled<Body>(), &body);
   }
 
   /// Calls `body(simd, share, task)`, dealing the tasks in turn to as many shares as there are threads. What is
@@ -67,42 +63,34 @@ class Team {
 
  private:
 #ifdef __x86_64__
-  // Vanishing gradients would otherwise take the processor's slow path.
-  struct FlushDenormals {
-    unsigned saved = _mm_getcsr();
-    FlushDenormals() { _mm_setcsr(saved | 0x8040U); }
-    ~FlushDenormals() { _mm_setcsr(saved); }
-  };
-
   template <class Body>
-  [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma"), gnu::flatten]] static void with_avx512(const Body& body,
-                                                                                                  int64_t task) {
-    body(Simd<16>{}, task);
+  [[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma"),
+    gnu::flatten]] static void with_avx512(const void* body, int64_t task, int thread) {
+    (*static_cast<const Body*>(body))(Simd<16>{}, thread, task);
   }
   template <class Body>
-  [[gnu::target("avx2,fma"), gnu::flatten]] static void with_avx2(const Body& body, int64_t task) {
-    body(Simd<8>{}, task);
+  [[gnu::target("avx2,fma"), gnu::flatten]] static void with_avx2(const void* body, int64_t task, int thread) {
+    (*static_cast<const Body*>(body))(Simd<8>{}, thread, task);
   }
-#else
-  struct [[maybe_unused]] FlushDenormals {};
 #endif
 
   template <class Body>
-  [[gnu::flatten, gnu::noinline]] static void with_baseline(const Body& body, int64_t task) {
-    body(Simd<4>{}, task);
+  [[gnu::flatten]] static void with_baseline(const void* body, int64_t task, int thread) {
+    (*static_cast<const Body*>(body))(Simd<4>{}, thread, task);
   }
 
   template <class Body>
-  void dispatch(const Body& body, int64_t task) const {
+  Workers::Task compiled() const {
 #ifdef __x86_64__
-    if (instructions_ == InstructionSet::avx512) return with_avx512(body, task);
-    if (instructions_ == InstructionSet::avx2) return with_avx2(body, task);
+    if (instructions_ == InstructionSet::avx512) return with_avx512<Body>;
+    if (instructions_ == InstructionSet::avx2) return with_avx2<Body>;
 #endif
-    with_baseline(body, task);
+    return with_baseline<Body>;
   }
 
   int threads_;
   InstructionSet instructions_;
+  mutable Workers workers_;
 };
 
 }  // namespace smoothcut::cpu

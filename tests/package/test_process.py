@@ -110,3 +110,21 @@ def test_the_command_is_the_program():
 def test_pytorchs_thread_count_does_not_reach_a_fit():
     code = "import smoothcut; print(smoothcut.Device().model)"
     assert python(f"import torch; torch.set_num_threads(7); {code}").stdout == python(code).stdout != ""
+
+
+def test_fits_in_a_process_that_was_forked_after_a_fit():
+    # The graph is large enough for the threads of the generator and of the sort.
+    result = python("""
+import os, signal, smoothcut
+device = smoothcut.Device("cpu", threads=2)
+def fit():
+    graph = smoothcut.generate(20_000, edges=600_000, features=4)
+    smoothed = smoothcut.propagate(graph.features, graph.edge_index, device=device)
+    return smoothcut.AGC(5, order=1, threads=2).fit(smoothed, adjacency=graph.edge_index).labels_
+labels = fit()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(0 if (fit() == labels).all() else 1)
+assert os.wait()[1] == 0
+""")
+    assert result.returncode == 0, result.stderr

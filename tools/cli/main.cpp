@@ -41,7 +41,10 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   smoothcut::cli::exit_on_interrupt();
   try {
-    return run(argc, argv);
+    const int status = run(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return fail(kFailed, "cannot write to standard output: " + std::generic_category().message(errno));
+    return status;
   } catch (const CLI::ParseError& error) {
     return fail(kBadInput, std::string(error.what()) + " (see --help)");
   } catch (const smoothcut::InputError& error) {

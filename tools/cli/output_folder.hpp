@@ -33,7 +33,8 @@ void check_writable(const std::filesystem::path& folder, const std::vector<std::
 
 /// Writes all files under other names first. Then it removes the last file's old version and the `stale` ones, and
 /// moves the new files in, in order. So while the last file is there, the others are those that belong to it.
+/// `stale` is asked once no other run can change the folder.
 void replace_files(const std::filesystem::path& folder, const std::vector<OutputFile>& files,
-                   const std::vector<std::string>& stale = {});
+                   const std::function<std::vector<std::string>()>& stale = {});
 
 }  // namespace smoothcut::cli
