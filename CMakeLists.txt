@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The CUDA module is found beside the program that loads it.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# What is installed keeps finding the OpenBLAS and the cuBLAS that it was built with.
+# What is installed keeps finding the cuBLAS that it was built with.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/Dependencies.cmake)

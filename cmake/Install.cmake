@@ -32,4 +32,4 @@ configure_package_config_file(cmake/smoothcut-config.cmake.in smoothcut-config.c
   INSTALL_DESTINATION ${package_folder} PATH_VARS module_folder)
 write_basic_package_version_file(smoothcut-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/smoothcut-config.cmake ${PROJECT_BINARY_DIR}/smoothcut-config-version.cmake
-  cmake/OpenBlas.cmake DESTINATION ${package_folder})
+  DESTINATION ${package_folder})

@@ -3,7 +3,7 @@ target_link_libraries(smoothcut_seam PUBLIC smoothcut_flags)
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(smoothcut_cpu STATIC ${cpu_sources})
-target_link_libraries(smoothcut_cpu PUBLIC smoothcut_seam PRIVATE OpenMP::OpenMP_CXX smoothcut_openblas)
+target_link_libraries(smoothcut_cpu PUBLIC smoothcut_seam PRIVATE OpenMP::OpenMP_CXX)
 # Without these, square roots and conditional expressions keep loops from being vectorised.
 target_compile_options(smoothcut_cpu PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
 

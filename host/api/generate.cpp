@@ -183,6 +183,7 @@ GeneratorOptions shape_like(std::string_view name) {
 
 Dataset generate(const GeneratorOptions& options) {
   check(options);
+  const ThreadLimit threads(0);
   const Layout layout(options);
   Dataset dataset{.adjacency = planted_graph(options, layout), .labels = std::vector<int32_t>(options.nodes)};
   for (int64_t place = 0; place < options.nodes; ++place) dataset.labels[layout.id(place)] = layout.cluster_at(place);

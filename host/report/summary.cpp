@@ -1,8 +1,7 @@
 #include "host/report/summary.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
+#include <fstream>
 #include <numeric>
 
 #include "host/report/outcome.hpp"
@@ -36,10 +35,13 @@ Json json_of(const Metrics& metrics) {
   return object;
 }
 
+// getrusage would count the memory of the process that started this one.
 int64_t peak_host_bytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return int64_t{usage.ru_maxrss} * 1024;
+  std::ifstream status("/proc/self/status");
+  int64_t kibibytes = 0;
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  status >> kibibytes;
+  return kibibytes * 1024;
 }
 
 Json settings_json(const Outcome& outcome) {

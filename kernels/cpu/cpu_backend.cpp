@@ -1,11 +1,10 @@
 #include "kernels/cpu/cpu_backend.hpp"
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
 
+#include "kernels/cpu/allowance.hpp"
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/page_pool.hpp"
 
@@ -29,7 +28,7 @@ BackendTraits cpu_traits(int threads, InstructionSet instructions) {
           .model = processor + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
           .driver = "none",
           .precision = "float32",
-          .memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+          .memory = usable_memory(),
           .row_alignment = 16,
           .stage_orders = 4,
           .gemm_advantage = 5,
@@ -112,7 +111,7 @@ InstructionSet best_instruction_set() {
 }
 
 std::unique_ptr<Backend> make_backend(int threads, int64_t memory_limit, InstructionSet instructions) {
-  return std::make_unique<CpuBackend>(threads > 0 ? threads : omp_get_max_threads(), memory_limit, instructions);
+  return std::make_unique<CpuBackend>(threads > 0 ? threads : default_threads(), memory_limit, instructions);
 }
 
 }  // namespace smoothcut::cpu

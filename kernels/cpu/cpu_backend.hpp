@@ -10,7 +10,7 @@ enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
 
 InstructionSet best_instruction_set();
 
-/// Zero threads means all that OpenMP offers; a limit of zero means the machine's memory.
+/// Zero, for the threads or the limit, means all that the process may use.
 std::unique_ptr<Backend> make_backend(int threads, int64_t memory_limit,
                                       InstructionSet instructions = best_instruction_set());
 

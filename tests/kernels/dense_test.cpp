@@ -10,9 +10,10 @@ namespace {
 
 using Dense = OnBackend;
 
-// Small, then with many rows, then deep: the CPU has a path for each.
+// Small, then with many rows, then deep, then in several blocks each way: the CPU has a path for each.
 TEST_P(Dense, MultipliesInEveryLayout) {
-  for (const auto [rows, depth, cols] : {std::array<int64_t, 3>{13, 37, 21}, {601, 19, 3}, {5, 1003, 18}}) {
+  for (const auto [rows, depth, cols] :
+       {std::array<int64_t, 3>{13, 37, 21}, {601, 19, 3}, {5, 1003, 18}, {101, 339, 259}}) {
     const oracle::Matrix a = oracle::random_matrix(rows, depth, 1);
     const oracle::Matrix b = oracle::random_matrix(depth, cols, 2);
     for (const auto [transpose_a, transpose_b] :

@@ -28,7 +28,7 @@ void run(const Sources& sources, const std::string& out) {
   print_notes(input.notes);
   const std::vector<OutputFile> files = converted_files(input);
   for (const OutputFile& file : files) std::erase(names, file.name);
-  replace_files(out, files, names);
+  replace_files(out, files, [&] { return names; });
   fmt::print("{}: {} nodes, {} stored edges, {} features{}\n", out, input.adjacency.rows,
              input.adjacency.indices.size(), std::visit([](const auto& matrix) { return matrix.cols; }, input.features),
              input.labels.empty() ? "" : ", labels");

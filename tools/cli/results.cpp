@@ -107,10 +107,12 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   std::vector<OutputFile> files;
   files.reserve(outcome.files.size());
   for (const std::string& name : outcome.files) files.push_back({name, writers.at(name)});
-  std::vector<std::string> stale = earlier_optional_files(folder);
-  if (!is_our_report(folder / kReport)) std::erase(stale, kReport);
-  std::erase_if(stale, [&](const std::string& name) { return is_input(folder / name, sources, input); });
-  replace_files(folder, files, stale);
+  replace_files(folder, files, [&] {
+    std::vector<std::string> stale = earlier_optional_files(folder);
+    if (!is_our_report(folder / kReport)) std::erase(stale, kReport);
+    std::erase_if(stale, [&](const std::string& name) { return is_input(folder / name, sources, input); });
+    return stale;
+  });
 }
 
 }  // namespace smoothcut::cli

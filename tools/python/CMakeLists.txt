@@ -8,14 +8,7 @@ nanobind_add_module(smoothcut_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN s
 set_target_properties(smoothcut_python PROPERTIES OUTPUT_NAME _core)
 target_link_libraries(smoothcut_python PRIVATE smoothcut::io smoothcut::report smoothcut_flags fmt::fmt OpenMP::OpenMP_CXX)
 
-# scikit-learn sets the thread count of every OpenBLAS that it can see, even while that is multiplying for another
-# thread, and PyTorch may put another BLAS in its place. Neither can reach a hidden copy.
-set_target_properties(smoothcut_python PROPERTIES SMOOTHCUT_OWN_BLAS ON)
 target_link_options(smoothcut_python PRIVATE LINKER:--exclude-libs,ALL)
-if(SKBUILD)
-  # Smaller than the shared library, which has LAPACK and needs Fortran's run time.
-  set_target_properties(smoothcut_cli PROPERTIES SMOOTHCUT_OWN_BLAS ON)
-endif()
 
 # The package is one folder, in which the extension and the command both find the modules that they load.
 set(package DESTINATION smoothcut COMPONENT python EXCLUDE_FROM_ALL)
