@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/nearest.hpp"
 #include "kernels/ops/ops.hpp"
 #include "kernels/pairs.hpp"
 #include "kernels/sensor.hpp"
@@ -144,6 +145,7 @@ class Backend {
   /// grams_i(t, u) += stack_t[i] . stack_u[i], where `grams` has one square layer for each node.
   virtual void add_node_grams(ConstMatrix stack, Matrix grams) = 0;
   virtual void assign(const Assignment& step) = 0;
+  virtual void find_nearest(const NearestSearch& search) = 0;
   /// Allocates and waits, so it cannot be recorded.
   virtual double sum_pairs(const PairSum& job) = 0;
   virtual std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) = 0;

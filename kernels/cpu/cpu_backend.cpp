@@ -74,6 +74,7 @@ class CpuBackend final : public Backend {
   void multiply(const Product& product) override { cpu::multiply(team_, product); }
   void add_node_grams(ConstMatrix stack, Matrix grams) override { cpu::add_node_grams(team_, stack, grams); }
   void assign(const Assignment& step) override { cpu::assign(team_, step); }
+  void find_nearest(const NearestSearch& search) override { cpu::find_nearest(team_, search); }
   double sum_pairs(const PairSum& job) override { return cpu::sum_pairs(*this, team_, job); }
   std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) override {
     return cpu::make_sensor(*this, team_, shape);

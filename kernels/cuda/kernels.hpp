@@ -43,6 +43,7 @@ void reduce(Context& context, int64_t segments, int64_t length, const ops::Reduc
 void propagate(Context& context, const Propagation& step);
 void add_node_grams(Context& context, ConstMatrix stack, Matrix grams);
 void assign(Context& context, const Assignment& step);
+void find_nearest(Context& context, const NearestSearch& search);
 double sum_pairs(Context& context, const PairSum& job);
 std::unique_ptr<SensorKernels> make_sensor(Context& context, const SensorShape& shape);
 

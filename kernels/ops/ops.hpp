@@ -13,6 +13,7 @@
 #include "kernels/ops/hole_loss.hpp"
 #include "kernels/ops/kmeans.hpp"
 #include "kernels/ops/matrix.hpp"
+#include "kernels/ops/neighbours.hpp"
 #include "kernels/ops/packing.hpp"
 #include "kernels/ops/pairs.hpp"
 #include "kernels/ops/partition.hpp"
@@ -35,6 +36,8 @@ using Map = std::variant<
     // partition.hpp, squared_loss.hpp and pairs.hpp
     OwnOverlaps, MixLayers, AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient,
     WeighPoints, DistanceGradient, ScatterAdd,
+    // neighbours.hpp
+    UnpackNeighbours, MeanOfMembers, NeededSlack, ChooseCell, OneEntryEach, LookUpRows, BuildRows<ListedNeighbours>,
     // block_model.hpp
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses,
     // encoder.hpp and hole_loss.hpp

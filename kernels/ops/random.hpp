@@ -20,6 +20,7 @@ enum class Purpose : std::uint8_t {
   planted_means,
   kmeans_sample,
   panel,
+  neighbour_sample,
 };
 
 class Random {
