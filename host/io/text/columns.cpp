@@ -117,10 +117,49 @@ std::vector<T> joined(std::vector<Columns>& pieces, std::vector<T> Columns::* me
   return all;
 }
 
+// Calls `put(row, key)` for each row.
+template <class Put>
+void typed_keys(const Column& column, IdTable& ids, const Put& put) {
+  if (const auto* texts = std::get_if<Column::Texts>(&column.cells)) {
+    std::vector<Key> keys;
+    keys.reserve(texts->values.size());
+    for (const std::string& value : texts->values) keys.push_back(ids.add(value));
+    for (int64_t row = 0; const int32_t place : texts->places) put(row++, place < 0 ? kNoKey : keys[place]);
+  } else if (const auto* integers = std::get_if<Column::Integers>(&column.cells)) {
+    for (int64_t row = 0; const int64_t id : *integers) put(row++, id == Column::kNoInteger ? kNoKey : ids.add(id));
+  } else {
+    for (int64_t row = 0, rows = column.rows(); row < rows; ++row) put(row, ids.add(column.text(row)));
+  }
+}
+
+Columns read_typed(const Request& request, IdTable& ids) {
+  const auto& [table, as_keys, as_numbers, remedy] = request;
+  Columns columns{table.typed->rows()};
+  reserve_huge(columns.keys, columns.rows * as_keys.size());
+  columns.keys.resize(columns.rows * as_keys.size());
+  columns.numbers.resize(columns.rows * as_numbers.size());
+  for (size_t at = 0; at < as_keys.size(); ++at) {
+    typed_keys(table.typed->columns[as_keys[at]], ids,
+               [&, width = as_keys.size()](int64_t row, Key key) { columns.keys[row * width + at] = key; });
+  }
+  for (size_t at = 0; at < as_numbers.size(); ++at) {
+    const Column& column = table.typed->columns[as_numbers[at]];
+    for (int64_t row = 0; row < columns.rows; ++row) {
+      std::optional<double> value = column.number(row);
+      if (std::isnan(*value)) value = table.value(column.text(row));
+      if (!value || std::abs(*value) > std::numeric_limits<float>::max())
+        refuse_cell(table, row + 1, as_numbers[at], column.text(row), remedy);
+      columns.numbers[row * as_numbers.size() + at] = static_cast<float>(*value);
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 Columns read_columns(const Table& table, std::span<const size_t> as_keys, std::span<const size_t> as_numbers,
                      IdTable& ids, std::string_view remedy) {
+  if (table.typed) return read_typed({table, as_keys, as_numbers, remedy}, ids);
   const std::vector<size_t> bounds = piece_bounds(table);
   const size_t count = bounds.size() - 1;
   std::vector<Columns> pieces(count);
@@ -175,6 +214,7 @@ int64_t fill_with_medians(std::span<float> numbers, size_t width) {
 }
 
 int64_t line_of_row(const Table& table, int64_t row) {
+  if (table.typed) return row + 1;
   Records records = records_of(table, table.sample.front().offset, table.text.size());
   for (int64_t passed = 0; passed <= row; ++passed) next_row(table, records);
   return line_at(table.text, records.offset());

@@ -135,6 +135,7 @@ Match best_of(const Table& table, std::vector<Match> matches, std::string_view o
 }  // namespace
 
 Table open_node_table(const File& file, const Given& header, bool phrases, Reading& reading) {
+  if (file.table) return typed_table(file.table);
   Table table = find_dialect(as_text(file.bytes), reading.sources, phrases);
   const bool is_linqs = file.extension() == ".content" && header.value.empty() && !is_id_name(table.sample[0].cells[0]);
   find_header(table,

@@ -68,6 +68,11 @@ bool Table::is_numeric(size_t column) const {
 }
 
 bool Table::recurs(const SampleRow& row, std::string_view word) const {
+  if (typed) {
+    return std::ranges::any_of(sample, [&](const SampleRow& below) {
+      return below.offset > row.offset && std::ranges::count(below.cells, word) > 0;
+    });
+  }
   return mentions(text.substr(std::min(text.size(), text.find_first_of("\r\n", row.offset))), word);
 }
 
@@ -90,6 +95,22 @@ std::string_view as_text(std::string_view bytes) {
   if (bytes.substr(0, 1024).find('\0') != std::string_view::npos)
     refuse("it is neither UTF-8 text nor a binary format that can be read; save text as UTF-8");
   return bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+Table typed_table(std::shared_ptr<const smoothcut::Table> columns) {
+  validate(*columns);
+  if (columns->rows() == 0) refuse("it has no rows");
+  Table table{.width = columns->columns.size(), .needed = columns->columns.size(), .layout = "typed columns"};
+  table.sample.resize(std::min<size_t>(kSampleRows, columns->rows()));
+  for (const Column& column : columns->columns) {
+    table.header.push_back(column.name);
+    for (int64_t row = 0; row < std::ssize(table.sample); ++row) {
+      table.sample[row].cells.push_back(column.text(row));
+      table.sample[row].offset = row;
+    }
+  }
+  table.typed = std::move(columns);
+  return table;
 }
 
 Table bare_table(std::string_view bytes, Reading& reading) {

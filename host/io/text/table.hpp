@@ -1,8 +1,10 @@
-// A text file of rows and columns. Its layout is worked out from its first rows, and all later rows must keep to it.
+// Rows and columns, before they have roles. A text file's layout is worked out from its first rows, and all later rows
+// must keep to it. A table of typed columns shows its first rows alike, so that the same rules give the roles.
 #pragma once
 
 #include "host/io/parts.hpp"
 #include "host/io/text/records.hpp"
+#include "smoothcut/table.hpp"
 
 namespace smoothcut::io {
 
@@ -32,13 +34,17 @@ struct Table {
   Cells header;       ///< Empty, or `width` names.
   /// The first rows. Once the header is settled, they are rows of data, each of `width` cells.
   std::vector<SampleRow> sample;
+  /// In place of `text`. Its lines are then its rows, from 1.
+  std::shared_ptr<const smoothcut::Table> typed;
 
   template <class Row>
   bool fits(const Row& cells) const {
     return cells.size() >= needed && std::all_of(cells.begin() + static_cast<ptrdiff_t>(std::min(width, cells.size())),
                                                  cells.end(), [](const auto& cell) { return cell.empty(); });
   }
-  int64_t line(const SampleRow& row) const { return line_at(text, row.offset); }
+  int64_t line(const SampleRow& row) const {
+    return typed ? static_cast<int64_t>(row.offset) + 1 : line_at(text, row.offset);
+  }
 
   /// The header's name, or the position from 1.
   std::string name(size_t column) const;
@@ -84,6 +90,9 @@ struct HeaderRule {
 void find_header(Table& table, const HeaderRule& rule, Reading& reading);
 
 [[noreturn]] void refuse_unclear_header(const Table& table, const SampleRow& row, std::string_view option);
+
+/// Typed columns, whose names are the header. `read_columns` takes their cells as they are.
+Table typed_table(std::shared_ptr<const smoothcut::Table> columns);
 
 /// A table that is known to have no header.
 Table bare_table(std::string_view bytes, Reading& reading);
