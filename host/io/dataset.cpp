@@ -13,7 +13,7 @@ std::vector<T> copied(std::span<const T> values) {
 }
 
 SparseMatrix copied(const SparseView& matrix) {
-  return {matrix.cols, copied(matrix.offsets), copied(matrix.indices), copied(matrix.values)};
+  return {matrix.cols, copied(matrix.offsets), copied(matrix.indices), copied(matrix.values), matrix.pattern};
 }
 
 DenseMatrix copied(const DenseView& matrix) { return {matrix.rows, matrix.cols, copied(matrix.values)}; }

@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "smoothcut/table.hpp"
+
 namespace smoothcut::io {
 
 using Owner = std::shared_ptr<const void>;
@@ -19,6 +21,8 @@ struct File {
   /// For a table of features that was written from memory, and left numbers out to save the time. It is given the
   /// columns that were read as numbers, and fills in their rows.
   std::function<void(std::span<const size_t> columns, std::span<float> rows)> fill_numbers;
+  /// Typed columns in place of `bytes`. The readers of edge lists, feature tables and label tables all take them.
+  std::shared_ptr<const smoothcut::Table> table;
 
   /// In lower case, with its point, and without a final ".gz".
   std::string extension() const;

@@ -21,6 +21,7 @@ char first_letter(std::string_view bytes) {
 Format format_of(const File& file) {
   const std::string_view bytes = file.bytes;
   const std::string extension = file.extension();
+  if (file.table) return Format::table;
   if (is_npy(bytes)) return Format::npy;
   if (bytes.starts_with("PK\3\4")) return Format::npz;
   if (bytes.starts_with("MATLAB ") && bytes.substr(0, 32).find("MAT-file") != std::string_view::npos)
@@ -70,7 +71,7 @@ Parts read_file(const File& file, Role role, const LabelOptions& labels, Reading
     case Format::table:
       break;
   }
-  refuse_other_formats(file);
+  if (!file.table) refuse_other_formats(file);
   if (role == Role::graph) return {.graph = read_edge_list(file, reading)};
   if (role == Role::labels) return {.labels = read_label_table(file, labels, reading)};
   if (reading.sources.transpose_features) refuse("--transpose-features is for matrices, and this is a table");

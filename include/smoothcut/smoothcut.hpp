@@ -16,4 +16,5 @@
 #include "smoothcut/report.hpp"
 #include "smoothcut/settings.hpp"
 #include "smoothcut/stages.hpp"
+#include "smoothcut/table.hpp"
 #include "smoothcut/throughput.hpp"

@@ -192,7 +192,7 @@ void refuse_placeholders(const Table& table, const GraphPart& graph, const IdTab
 // Files that were put end to end repeat their header. And in a graph of words, "from to" can be an edge.
 void refuse_header_as_ids(const Table& table, const EdgeColumns& chosen, const GraphPart& graph,
                           const Reading& reading) {
-  if (table.header.empty() || !reading.sources.graph_header.empty()) return;
+  if (table.typed || table.header.empty() || !reading.sources.graph_header.empty()) return;
   const Key from = reading.ids.find(table.header[chosen.ends[0]]);
   const Key to = reading.ids.find(table.header[chosen.ends[1]]);
   if (from >= 0 || !graph.ids.has(from) || !graph.ids.has(to)) return;
@@ -201,11 +201,9 @@ void refuse_header_as_ids(const Table& table, const EdgeColumns& chosen, const G
          line_of_row(table, (std::ranges::find(graph.ends, from) - graph.ends.begin()) / 2));
 }
 
-}  // namespace
-
-GraphPart read_edge_list(const File& file, Reading& reading) {
+Table open_edge_list(const File& file, Reading& reading) {
+  if (file.table) return typed_table(file.table);
   const Sources& sources = reading.sources;
-  if (file.extension() == ".content") refuse("it holds features; give it as --features, and the .cites file as GRAPH");
   Table table = find_dialect(as_text(file.bytes), sources, false);
   const bool is_linqs = file.extension() == ".cites" && sources.graph_header.empty() && table.width == 2 &&
                         !names_ends(table, table.sample.front());
@@ -214,6 +212,15 @@ GraphPart read_edge_list(const File& file, Reading& reading) {
                names_ends,
                [&](const Table& open, const SampleRow& row) { return is_edge_header(open, row, reading); }},
               reading);
+  return table;
+}
+
+}  // namespace
+
+GraphPart read_edge_list(const File& file, Reading& reading) {
+  const Sources& sources = reading.sources;
+  if (file.extension() == ".content") refuse("it holds features; give it as --features, and the .cites file as GRAPH");
+  const Table table = open_edge_list(file, reading);
   const EdgeColumns chosen = choose_columns(table, sources);
   reading.read_edge_columns = true;
 
