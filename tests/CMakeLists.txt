@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_library(SMOOTHCUT_RAPIDCHECK rapidcheck REQUIRED)
 
 add_library(smoothcut_test_libraries INTERFACE)
@@ -26,5 +25,5 @@ set_source_files_properties(${oracle_sources} PROPERTIES COMPILE_OPTIONS -O3)
 add_executable(dump_pass dump_pass.cpp)
 target_link_libraries(dump_pass PRIVATE smoothcut::io smoothcut_cpu fmt::fmt OpenMP::OpenMP_CXX PkgConfig::libzip)
 
-add_subdirectory(emulator)
+add_subdirectory(simulator)
 add_subdirectory(io)

@@ -1,4 +1,4 @@
-// All that kernels need from nvcc beyond plain CUDA C++. The emulated device has a twin of this file.
+// All that kernels need from nvcc beyond plain CUDA C++.
 #pragma once
 
 #include <cuda_bf16.h>

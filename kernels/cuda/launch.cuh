@@ -2,12 +2,7 @@
 // bounds: kThreads and kResidentBlocks.
 #pragma once
 
-#ifdef __CUDACC__
 #include "kernels/cuda/intrinsics.cuh"
-#else
-#include "tests/emulator/intrinsics.hpp"
-#endif
-
 #include "kernels/cuda/kernels.hpp"
 
 #define SMOOTHCUT_DEVICE __device__ __forceinline__
@@ -21,9 +16,6 @@ inline constexpr unsigned kAllLanes = 0xffffffffU;
 template <class Kernel>
 void launch(Context& context, const Grid& grid, Kernel kernel) {
   if (grid.blocks == 0 || grid.layers == 0) return;
-#ifndef __CUDACC__
-  clear_padding(kernel);
-#endif
   context.runtime().launch(reinterpret_cast<const void*>(&run_kernel<Kernel>), grid, &kernel, sizeof(Kernel));
 }
 

@@ -174,7 +174,8 @@ double sum_with(Context& context, const PairSum& job, const Function& function) 
   const HalfBuffer carried(backend, count, round_up(job.carried.cols, 8));
   const Matrix sums = job.sums.col_range(0, carried.view.cols);
   const HalfBuffer coefficients(backend, rows, cols);
-  const Buffer<float> dots(backend, rows * coefficients.view.stride);
+  // A thread loads four columns, also where the panel ends among them.
+  const auto dots = Buffer<float>::zeros(backend, rows * coefficients.view.stride);
   const Buffer<float> squares(backend, count);
   const auto has_near = Buffer<int32_t>::zeros(backend, rows + cols);
   const int64_t warps = ceil_div(rows, Kernel::kBand) * round_up(ceil_div(cols, 4), Kernel::kThreads) / kWarp;

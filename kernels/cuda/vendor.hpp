@@ -1,4 +1,4 @@
-// Thin wrappers around the CUDA runtime, cuBLAS and CUB. The emulated device in tests/ has a twin of each.
+// Thin wrappers around the CUDA runtime, cuBLAS and CUB.
 #pragma once
 
 #include <functional>
