@@ -159,9 +159,9 @@ class QueryTile {
 
 void find_nearest(const Team& team, const NearestSearch& search) {
   std::vector<QueryTile> tiles(team.threads(), QueryTile(search));
-  team.run(search.tiles(), [&](auto simd, int64_t index) {
+  team.run_on_threads(search.tiles(), [&](auto simd, int thread, int64_t index) {
     const NearestSearch::Tile tile = search.tile(index);
-    if (tile.queries > 0) tiles[omp_get_thread_num()].search<decltype(simd)>(tile);
+    if (tile.queries > 0) tiles[thread].search<decltype(simd)>(tile);
   });
 }
 
