@@ -9,11 +9,13 @@ namespace smoothcut {
 struct RowGroups {
   int64_t places = 0;
   const int32_t* rows = nullptr;     ///< The row at each place. Without them, each place is its own row.
-  const int64_t* offsets = nullptr;  ///< Without them there is one group.
+  const int64_t* offsets = nullptr;  ///< Without them the groups are of one size.
   int64_t groups = 1;
 
   SMOOTHCUT_HD int32_t row(int64_t place) const { return rows == nullptr ? static_cast<int32_t>(place) : rows[place]; }
-  SMOOTHCUT_HD int64_t begin(int64_t group) const { return offsets == nullptr ? group * places : offsets[group]; }
+  SMOOTHCUT_HD int64_t begin(int64_t group) const {
+    return offsets == nullptr ? group * (places / groups) : offsets[group];
+  }
 };
 
 /// Offers each group's candidates to the lists of that group's queries. A list keeps its least keys, ascending.

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/graph/grouping.hpp"
 #include "host/nodes/resident.hpp"
 #include "host/nodes/rows.hpp"
 
@@ -54,13 +53,7 @@ MatrixBuffer train_centres(Backend& backend, ConstMatrix points, ops::Random ran
   const int64_t count = std::min(points.rows, kTrainingRows * cells);
   const MatrixBuffer sample = gather_rows(backend, points, sample_rows(backend, points.rows, count, random.fork(0)));
   MatrixBuffer centres = gather_rows(backend, sample, sample_rows(backend, count, cells, random.fork(1)));
-  const Lists nearest(backend, count, 1);
-  for (int32_t step = 0; step < kTrainingSteps; ++step) {
-    monitor.poll();
-    backend.find_nearest({sample, {count}, centres, {cells}, nearest.view()});
-    const Grouping members(backend, unpack(backend, nearest.view()).rows().data, count, cells);
-    backend.for_each(centres, ops::MeanOfMembers{sample, members.view().offsets, members.view().rows, centres});
-  }
+  move_centres(backend, sample, {count}, centres, kTrainingSteps, monitor);
   return centres;
 }
 
@@ -159,6 +152,19 @@ int64_t nearest_neighbours_bytes(const BackendTraits& traits, int64_t rows, int6
   const int64_t slacks = 4 * sample_size(rows, plan) * round_up(plan.count, traits.row_alignment);
   return lists + std::max(lists, by_cell_and_centres + pages_and_cells + slacks +
                                      2 * Grouping::held_bytes(rows, cells + 1) + Grouping::peak_bytes(rows, cells + 1));
+}
+
+Cells move_centres(Backend& backend, ConstMatrix points, RowGroups groups, Matrix centres, int32_t steps,
+                   const Monitor& monitor) {
+  const Lists lists(backend, points.rows, 1);
+  for (int32_t step = 1;; ++step) {
+    monitor.poll();
+    backend.find_nearest({points, groups, centres, {.places = centres.rows, .groups = groups.groups}, lists.view()});
+    Neighbours nearest = unpack(backend, lists.view());
+    Grouping members(backend, nearest.rows().data, points.rows, centres.rows);
+    backend.for_each(centres, ops::MeanOfMembers{points, members.view().offsets, members.view().rows, centres});
+    if (step >= steps) return {std::move(nearest), std::move(members)};
+  }
 }
 
 Graph neighbour_graph(Backend& backend, MatrixOf<const int32_t> lists, InputCounts& counts) {

@@ -3,6 +3,7 @@
 
 #include "host/core/monitor.hpp"
 #include "host/graph/graph.hpp"
+#include "host/graph/grouping.hpp"
 
 namespace smoothcut {
 
@@ -37,6 +38,15 @@ class Neighbours {
 Neighbours nearest_neighbours(Backend& backend, ConstMatrix points, const NeighbourPlan& plan, const Monitor& monitor);
 /// The most that it holds at a time, with its result.
 int64_t nearest_neighbours_bytes(const BackendTraits& traits, int64_t rows, int64_t cols, const NeighbourPlan& plan);
+
+struct Cells {
+  Neighbours nearest;  ///< Each row's centre.
+  Grouping members;
+};
+
+/// Takes at least one step of k-means in every group of rows. The groups have equally many centres, in their order.
+Cells move_centres(Backend& backend, ConstMatrix points, RowGroups groups, Matrix centres, int32_t steps,
+                   const Monitor& monitor);
 
 /// Joins two rows, without a weight, if either lists the other. Places that hold -1 are passed over.
 Graph neighbour_graph(Backend& backend, MatrixOf<const int32_t> lists, InputCounts& counts);
