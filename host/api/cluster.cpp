@@ -1,5 +1,6 @@
 #include "smoothcut/cluster.hpp"
 
+#include "host/api/layout.hpp"
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
 #include "host/methods/methods.hpp"
@@ -15,30 +16,39 @@ namespace {
 // The input on the device, shared by all runs.
 class Inputs {
  public:
-  Inputs(Backend& backend, const Monitor& monitor, const SparseView& adjacency, const FeatureView& features,
+  Inputs(Backend& backend, const Monitor& monitor, const Layout& layout, const FeatureView& features,
          const Options& options, const Strategy& strategy, InputCounts& counts)
       : backend_(backend),
         monitor_(monitor),
         raw_features_(features),
         options_(options),
         strategy_(strategy),
-        graph_(backend, adjacency, options.symmetrize, counts),
-        own_(load(preparation(options), counts)) {}
+        origin_(layout.origin()),
+        arrangement_(backend, layout, options, monitor),
+        graph_(arrangement_.graph_without_features(rows_of(features), counts)),
+        own_(load(preparation(options), counts)) {
+    if (!graph_) graph_.emplace(arrangement_.graph_of(own_, counts));
+  }
 
   Problem problem(uint64_t seed) {
-    return {backend_, monitor_,  graph_, own_.matrix,
-            options_, strategy_, seed,   [this]() -> const Evidence& { return evidence(); }};
+    return {backend_, monitor_,  *graph_, own_.matrix,
+            options_, strategy_, seed,    [this]() -> const Evidence& { return evidence(); },
+            origin_};
   }
   double unit() const { return own_.unit; }
+  LayoutAccount account() const { return arrangement_.account(*graph_); }
 
  private:
   // A graph with no features, or only empty ones, is described by its neighbourhoods.
   PreparedFeatures load(Preparation how, InputCounts& counts) const {
     monitor_.poll();
     PreparedFeatures prepared = prepare(backend_, raw_features_, how, counts, strategy_.streamed);
-    if (how != Preparation::full || counts.empty_feature_rows < graph_.nodes()) return prepared;
+    if (how != Preparation::full || !graph_ || counts.empty_feature_rows < graph_->nodes()) {
+      arrangement_.take_out_offsets(prepared.matrix, graph_);
+      return prepared;
+    }
     InputCounts ignored;
-    const CsrBuffer with_loops = graph_.adjacency(options_.weights, 1);
+    const CsrBuffer with_loops = graph_->adjacency(options_.weights, 1);
     PreparedFeatures neighbours = prepare(backend_, view_on_device(with_loops.view()), how, ignored);
     neighbours.statistics.are_neighbours = true;
     return neighbours;
@@ -48,7 +58,7 @@ class Inputs {
     if (evidence_) return *evidence_;
     InputCounts ignored;
     if (preparation(options_) != Preparation::full) full_.emplace(load(Preparation::full, ignored));
-    return evidence_.emplace(backend_, monitor_, graph_, options_.weights, full_ ? *full_ : own_, strategy_);
+    return evidence_.emplace(backend_, monitor_, *graph_, options_.weights, full_ ? *full_ : own_, strategy_);
   }
 
   Backend& backend_;
@@ -56,7 +66,9 @@ class Inputs {
   FeatureView raw_features_;
   const Options& options_;
   const Strategy& strategy_;
-  Graph graph_;
+  GraphOrigin origin_;
+  Arrangement arrangement_;
+  std::optional<Graph> graph_;
   PreparedFeatures own_;
   std::optional<PreparedFeatures> full_;
   std::optional<Evidence> evidence_;
@@ -74,14 +86,14 @@ class Reservation {
   Backend& backend_;
 };
 
-void check_job(const SparseView& adjacency, const FeatureView& features, const Options& options, Backend* device) {
+void check_job(const Layout& layout, const FeatureView& features, const Options& options, Backend* device) {
   validate(options);
-  validate(adjacency, features, device);
+  validate_layout(layout, features, options, device);
   const auto* automatic = std::get_if<Auto>(&options.method);
   const int clusters =
       automatic != nullptr && options.clusters == kChooseClusters ? automatic->min_clusters : options.clusters;
-  if (clusters < 2 || clusters > adjacency.rows) {
-    refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, adjacency.rows);
+  if (clusters < 2 || clusters > rows_of(features)) {
+    refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, rows_of(features));
   }
   if (cols_of(features) == 0 && automatic == nullptr && !std::holds_alternative<SpectralGraph>(options.method)) {
     refuse("the graph has no features, which {} needs; auto and spectral-graph can do without",
@@ -89,10 +101,9 @@ void check_job(const SparseView& adjacency, const FeatureView& features, const O
   }
 }
 
-Strategy checked_strategy(Backend& backend, const SparseView& adjacency, const FeatureView& features,
-                          const Options& options) {
-  check_job(adjacency, features, options, &backend);
-  return choose_strategy(backend, survey(backend, adjacency, features), options);
+Strategy checked_strategy(Backend& backend, const Layout& layout, const FeatureView& features, const Options& options) {
+  check_job(layout, features, options, &backend);
+  return choose_strategy(backend, survey(backend, layout, features, options), options);
 }
 
 // The silhouette and the sample, from the rows that `scored_rows` names.
@@ -112,17 +123,17 @@ void score_embedding(Backend& backend, ConstMatrix rows, const Monitor& monitor,
 
 }  // namespace
 
-void validate(const SparseView& adjacency, const FeatureView& features, const Options& options) {
-  check_job(adjacency, features, options, nullptr);
+void validate(const Layout& layout, const FeatureView& features, const Options& options) {
+  check_job(layout, features, options, nullptr);
 }
 
-Plan plan(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options) {
+Plan plan(Device& device, const Layout& layout, const FeatureView& features, const Options& options) {
   const ThreadLimit threads(device.threads());
-  const Strategy strategy = checked_strategy(device.backend(), adjacency, features, options);
+  const Strategy strategy = checked_strategy(device.backend(), layout, features, options);
   return {strategy.peak_bytes, device.backend().memory_limit(), describe(strategy, options)};
 }
 
-Result cluster(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options,
+Result cluster(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
                const ProgressCallback& progress) {
   const Stopwatch stopwatch;
   const ThreadLimit threads(device.threads());
@@ -130,11 +141,11 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
   Backend& backend = device.backend();
   backend.reset_peak();
   monitor.report("preparing", 0, 1);
-  const Strategy strategy = checked_strategy(backend, adjacency, features, options);
+  const Strategy strategy = checked_strategy(backend, layout, features, options);
   const Reservation reservation(backend, strategy.reserved_bytes);
 
   Result result;
-  Inputs inputs(backend, monitor, adjacency, features, options, strategy, result.input);
+  Inputs inputs(backend, monitor, layout, features, options, strategy, result.input);
   MatrixBuffer embedding;
   double unit = 1;
   for (int index = 0; index < options.runs; ++index) {
@@ -164,6 +175,7 @@ Result cluster(Device& device, const SparseView& adjacency, const FeatureView& f
   result.stage_seconds = monitor.stage_seconds();
 
   monitor.report("scoring", 0, 1);
+  result.layout = inputs.account();
   if (options.keep_embedding) {
     result.embedding = {embedding.view().rows, embedding.view().cols, download(backend, embedding)};
     for (float& value : result.embedding.values) value = static_cast<float>(value * unit);

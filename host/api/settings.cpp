@@ -135,6 +135,9 @@ Fields fields_of(Options& o) {
   fields.push_back(number("runs", o.runs, 1, 10'000, "Run so many seeds, and keep the best without labels"));
   if (!automatic) fields.push_back(number("restarts", o.restarts, 1, 1000, "Restarts of k-means"));
   fields.push_back(choice("symmetrize", o.symmetrize, {"max", "sum"}, "How an edge's two directions combine"));
+  fields.push_back(
+      number("neighbours", o.neighbours, 1, kMostNeighbours,
+             "Without a graph, link each node to so many; by default 15 in features, and 6 in coordinates"));
   if (uses_features && !automatic) {
     fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full", "binary"},
                             "Keep the features, scale all by one factor, also weigh columns (tf-idf or standardising), "

@@ -4,7 +4,7 @@
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
 #include "host/features/prepare.hpp"
-#include "host/graph/graph.hpp"
+#include "host/graph/neighbours.hpp"
 #include "host/nodes/partition.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/nodes/validate.hpp"
@@ -105,6 +105,27 @@ Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& o
   partition.centres = {std::ssize(origins), points.cols,
                        download(backend, gather_rows(backend, found.centres, Buffer<int32_t>(backend, origins)))};
   return partition;
+}
+
+NearestRows nearest_neighbours(Device& device, const DenseView& points, const NeighbourOptions& options,
+                               const ProgressCallback& progress) {
+  const ThreadLimit threads(device.threads());
+  const Monitor monitor(progress);
+  Backend& backend = device.backend();
+  validate(points, &backend);
+  if (points.cols == 0) refuse("the points have no coordinates");
+  if (options.count < 1 || options.count >= points.rows || options.count > kMostNeighbours) {
+    refuse("the number of neighbours is {}, and must be from 1 to {}, and below the number of points, {}",
+           options.count, kMostNeighbours, points.rows);
+  }
+  monitor.report("finding neighbours", 0, 1);
+  NeighbourPlan plan{options.count};
+  if (options.exact) plan.recall = 1;
+  const MatrixBuffer resident = upload(backend, points);
+  if (!(longest_length(squared_norms(backend, resident)) < 1e18F)) refuse("the points are too large for float32");
+  const Neighbours found = nearest_neighbours(backend, resident, plan, monitor);
+  return {download(backend, found.rows().data, points.rows * options.count),
+          {points.rows, options.count, download(backend, found.distances().data, points.rows * options.count)}};
 }
 
 }  // namespace smoothcut

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/core/refuse.hpp"
+#include "host/io/layout.hpp"
 #include "host/io/limits.hpp"
 
 namespace smoothcut {
@@ -10,7 +11,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormatVersion = 1;
+// Version 2 may lack edges, and may have coordinates and batches. A folder that needs none of that stays at 1.
+constexpr int kFormatVersion = 2;
 constexpr const char* kManifest = "smoothcut.json";
 constexpr const char* kGraph = "smoothcut_graph";
 constexpr std::array<const char*, 4> kSparseFiles{"_indptr.npy", "_indices.npy", "_data.npy", "_shape.npy"};
@@ -30,16 +32,22 @@ void add_sparse(std::vector<OutputFile>& files, const std::string& name, const S
                    }});
 }
 
-Names read_manifest(const std::filesystem::path& folder) {
+struct Manifest {
+  Names names;
+  bool has_edges;
+};
+
+Manifest read_manifest(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(folder / kManifest)) refuse("it has no {}, so its conversion did not finish", kManifest);
   try {
     const io::File file = io::load_file(folder / kManifest);
     const Json json = Json::parse(file.bytes);
-    if (json.at("format_version") != kFormatVersion) {
-      refuse("it is of format version {}, and this program reads version {}; convert it again",
+    if (json.at("format_version") != 1 && json.at("format_version") != kFormatVersion) {
+      refuse("it is of format version {}, and this program reads up to version {}; convert it again",
              json.at("format_version").dump(), kFormatVersion);
     }
-    return {json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")};
+    return {{json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")},
+            json.value("has_edges", true)};
   } catch (const Json::exception&) {
     refuse("{} is damaged", kManifest);
   }
@@ -56,6 +64,21 @@ io::IdList node_ids(const Names& names, int64_t nodes, io::IdTable& table) {
   return ids;
 }
 
+// The options can only leave out what the conversion has settled.
+template <class T>
+std::vector<T> read_settled(const io::ArrayStore& store, const std::string& name, const std::vector<std::string>& given,
+                            std::string_view option, int64_t rows) {
+  if (io::says_none(given)) return {};
+  if (!given.empty() && (given != std::vector{name} || !store.find(name)))
+    refuse("it keeps the {} that it was converted with; convert it again with {}", name, option);
+  if (!store.find(name)) return {};
+  const io::StoredArray array = store.require(name);
+  if (array.shape.empty() || array.shape[0] != rows || array.shape.size() != (std::is_integral_v<T> ? 1 : 2))
+    refuse("its {} are not those of its graph", name);
+  const io::Array<T> read = io::read_values<T>(array);
+  return {read.values.begin(), read.values.end()};
+}
+
 }  // namespace
 
 std::vector<OutputFile> converted_files(const Input& input) {
@@ -63,16 +86,21 @@ std::vector<OutputFile> converted_files(const Input& input) {
   add_sparse(files, kGraph, input.adjacency);
   if (const auto* sparse = std::get_if<SparseView>(&input.features)) {
     add_sparse(files, "features", *sparse);
-  } else if (const auto& dense = std::get<DenseView>(input.features); dense.cols > 0) {
+  } else if (const auto& dense = std::get<DenseView>(input.features);
+             dense.cols > 0 || !input.layout.coordinates.empty()) {
     files.push_back(array_file("features.npy", dense.values, {dense.rows, dense.cols}));
   }
   if (!input.labels.empty()) files.push_back(array_file("labels.npy", input.labels));
-  files.push_back({kManifest, [&names = input.names](std::ostream& out) {
-                     out << Json{{"format_version", kFormatVersion},
-                                 {"first_node", names.first_node},
-                                 {"class_names", names.classes},
-                                 {"feature_names", names.features},
-                                 {"node_names", names.nodes}}
+  const Layout& layout = input.layout;
+  if (const int64_t nodes = input.adjacency.rows; !layout.coordinates.empty())
+    files.push_back(array_file("coordinates.npy", layout.coordinates, {nodes, std::ssize(layout.coordinates) / nodes}));
+  if (!layout.batches.empty()) files.push_back(array_file("batches.npy", layout.batches));
+  const bool has_edges = layout.adjacency || !input.adjacency.indices.empty();
+  const int version = has_edges && layout.batches.empty() ? 1 : kFormatVersion;
+  files.push_back({kManifest, [&names = input.names, has_edges, version](std::ostream& out) {
+                     out << Json{{"format_version", version},       {"has_edges", has_edges},
+                                 {"first_node", names.first_node},  {"class_names", names.classes},
+                                 {"feature_names", names.features}, {"node_names", names.nodes}}
                          << '\n';
                    }});
   return files;
@@ -83,7 +111,7 @@ std::vector<std::string> converted_file_names() {
   for (const std::string matrix : {kGraph, "features"}) {
     for (const char* part : kSparseFiles) names.push_back(matrix + part);
   }
-  names.insert(names.end(), {"features.npy", "labels.npy", kManifest});
+  names.insert(names.end(), {"features.npy", "labels.npy", "coordinates.npy", "batches.npy", kManifest});
   return names;
 }
 
@@ -92,13 +120,14 @@ bool io::is_converted(const ArrayStore& store) { return store.find(std::string(k
 io::Parts io::read_converted(const std::filesystem::path& folder, const ArrayStore& store, Role role,
                              Reading& reading) {
   reading.file().format = "converted folder";
-  Names names = read_manifest(folder);
+  auto [names, has_edges] = read_manifest(folder);
   const Matrix adjacency = read_matrix(store, {kGraph, std::string(kGraph) + '_'});
   const IdList ids = node_ids(names, adjacency.rows(), reading.ids);
   Parts parts;
   if (role == Role::graph) {
     parts.graph = graph_of(adjacency);
     parts.graph->ids = ids;
+    parts.graph->is_absent = !has_edges;
     if (ids.empty()) parts.graph->base = static_cast<int>(names.first_node);
   }
   const bool is_sparse = store.find("features_indptr").has_value();
@@ -110,6 +139,11 @@ io::Parts io::read_converted(const std::filesystem::path& folder, const ArraySto
     const std::vector<std::string>& named = parts.features->names;
     if (matrix.rows() != adjacency.rows() || (!named.empty() && std::ssize(named) != matrix.cols()))
       refuse("its features are not those of its graph");
+    const Sources& sources = reading.sources;
+    parts.features->layout = {
+        read_settled<double>(store, "coordinates", sources.coordinates, "--coordinates", matrix.rows()),
+        read_settled<int32_t>(store, "batches", sources.batch, "--batch", matrix.rows())};
+    reading.read_layout = true;
   }
   if (wants(role, Role::labels, reading.sources) && store.find("labels")) {
     const Array<int32_t> labels = read_values<int32_t>(store.require("labels"));

@@ -5,6 +5,7 @@
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
 #include "host/io/join.hpp"
+#include "host/io/layout.hpp"
 #include "host/io/words.hpp"
 
 namespace smoothcut::io {
@@ -19,6 +20,8 @@ void check_options(const Sources& sources) {
     refuse("--feature-format is {}, and must be table or triplets", shown(sources.feature_format));
 }
 
+bool names_some(const std::vector<std::string>& option) { return !option.empty() && !says_none(option); }
+
 // An option that nothing read is a mistake: the user expects it to have changed the clusters.
 void refuse_idle_options(const Sources& sources, const Reading& reading) {
   if (!reading.read_edge_columns && !(sources.source_column + sources.target_column + sources.weight_column).empty())
@@ -27,6 +30,16 @@ void refuse_idle_options(const Sources& sources, const Reading& reading) {
     refuse("--categorical and --ignore need features that are a table");
   if (!reading.read_feature_table && sources.labels.empty() && !sources.label_column.empty())
     refuse("--label-column needs labels or features that are a table");
+  if (!reading.read_layout && (names_some(sources.coordinates) || names_some(sources.batch)))
+    refuse("--coordinates and --batch need features that are a table, or a file of named arrays");
+}
+
+// A file that has coordinates as well as edges is read as features. Its edges then go unused.
+Sources with_graph_from_coordinates(Sources sources) {
+  if (!names_some(sources.coordinates) || sources.graph.empty()) return sources;
+  if (!sources.features.empty()) refuse("--coordinates builds the graph; leave out either it or GRAPH");
+  sources.features = std::exchange(sources.graph, {});
+  return sources;
 }
 
 // Numbers up to this are keys without hashing. The lists that they index then stay smaller than the files.
@@ -54,20 +67,25 @@ class Reader {
   Reader(const Sources& sources, const ClusteringSource* clustering, const Opener& open)
       : sources_(sources),
         clustering_(clustering),
-        graph_(sources.graph.empty() && clustering != nullptr ? Source{} : open(sources.graph)),
+        graph_(sources.graph.empty() ? Source{} : open(sources.graph)),
         features_(sources.features.empty() ? Source{} : open(sources.features)),
         labels_(sources.labels.empty() ? Source{} : open(sources.labels)),
         clusters_(clustering == nullptr ? Source{} : open(clustering->path)),
         reading_(sources, direct_limit({&graph_, &features_, &labels_, &clusters_})) {}
 
   Clustering read() {
-    if (clustering_ != nullptr && graph_.path.empty()) {
+    if (!graph_.path.empty()) {
+      read_graph();
+    } else if (!features_.path.empty()) {
+      reading_.has_edges = false;
+    } else if (clustering_ != nullptr) {
       read_clusters_as_graph();
     } else {
-      read_graph();
+      refuse("GRAPH or --features is required (see --help)");
     }
     if (!labels_.path.empty()) read_labels();
     if (!features_.path.empty()) read_features();
+    if (!parts_.graph) stand_in_for_graph();
     if (clustering_ != nullptr && !clusters_read_) clusters_read_ = read_clusters();
     refuse_idle_options(sources_, reading_);
     return join_all();
@@ -81,6 +99,12 @@ class Reader {
     parts_ = read_source(graph_, Role::graph, {}, reading_);
     graph_.file.reset();
     if (!reading_.node_texts.empty()) offer_graph_ids();
+  }
+
+  void stand_in_for_graph() {
+    const int64_t nodes = parts_.features->matrix.rows();
+    parts_.graph = {.matrix = from_entries(nodes, nodes, {}, {}), .ids = parts_.features->ids, .is_absent = true};
+    offer_graph_ids();
   }
 
   void offer_graph_ids() {
@@ -102,7 +126,6 @@ class Reader {
   }
 
   void read_clusters_as_graph() {
-    if (!features_.path.empty()) refuse("--features needs a graph");
     clusters_read_ = read_clusters();
     const int64_t nodes = std::ssize(clusters_read_->classes);
     parts_.graph = {.matrix = from_entries(nodes, nodes, {}, {}), .ids = clusters_read_->ids};
@@ -137,8 +160,12 @@ class Reader {
       Matrix adjacency;
       Matrix features;
       std::vector<int32_t> labels;
+      LayoutPart layout;
     };
-    const fs::path& first = graph_.path.empty() ? clusters_.path : graph_.path;
+    const fs::path& first = !graph_.path.empty()      ? graph_.path
+                            : !features_.path.empty() ? features_.path
+                                                      : clusters_.path;
+    const bool has_edges = !parts_.graph->is_absent;
     const Joined joined = in_both(first, features_.path, [&] {
       Joined result = join(std::move(*parts_.graph), parts_.features, reading_);
       validate(std::get<SparseView>(result.adjacency.view), result.features.view);
@@ -149,6 +176,10 @@ class Reader {
     Input& input = result.input;
     name_nodes(input.names, joined.nodes, reading_.ids);
     if (parts_.features) input.names.features = std::move(parts_.features->names);
+    if (parts_.features) storage->layout = std::move(parts_.features->layout);
+    std::vector<int32_t>& batches = storage->layout.batches;
+    if (!batches.empty()) batches.resize(joined.nodes.count, -1);  // The nodes without features come last.
+    input.layout = has_edges ? Layout{input.adjacency, {}, batches} : Layout{{}, storage->layout.coordinates, batches};
 
     const auto on_nodes = [&](const LabelPart& part, LabelOrigin origin, const fs::path& path, const char* what) {
       return in_both(first, path, [&] { return join_labels(part, origin, joined.nodes, what, reading_); });
@@ -187,7 +218,8 @@ class Reader {
 Clustering read_all(const Sources& sources, const ClusteringSource* clustering, const Opener& open) {
   check_options(sources);
   const ThreadLimit limit(sources.threads);
-  return Reader(sources, clustering, open).read();
+  const Sources settled = with_graph_from_coordinates(sources);
+  return Reader(settled, clustering, open).read();
 }
 
 }  // namespace smoothcut::io

@@ -18,6 +18,31 @@ struct GraphPart {
   std::vector<float> weights;  ///< Empty, or one for each edge.
   IdList ids;                  ///< Those in `ends`, or the names of the matrix's rows, if it has any.
   std::optional<int> base;     ///< The number of the first row, if the format fixes it.
+  bool is_absent = false;      ///< Whether it only stands in for a graph that is yet to be built.
+};
+
+/// Each is empty, or has entries for every row of the features.
+struct LayoutPart {
+  std::vector<double> coordinates;
+  std::vector<int32_t> batches;
+
+  bool rows_equal(int64_t a, int64_t b, int64_t rows) const {
+    const int64_t axes = std::ssize(coordinates) / rows;
+    const auto place = [&](int64_t row) { return std::span(coordinates).subspan(row * axes, axes); };
+    return std::ranges::equal(place(a), place(b)) && (batches.empty() || batches[a] == batches[b]);
+  }
+  /// Row i becomes row `chosen[i]` of the `rows` that there are.
+  void take(std::span<const int32_t> chosen, int64_t rows) {
+    const auto take_from = [&]<class T>(std::vector<T>& all) {
+      const int64_t width = std::ssize(all) / rows;
+      std::vector<T> taken;
+      for (const int64_t row : chosen)
+        taken.insert(taken.end(), all.begin() + row * width, all.begin() + (row + 1) * width);
+      all = std::move(taken);
+    };
+    take_from(coordinates);
+    take_from(batches);
+  }
 };
 
 struct FeaturePart {
@@ -25,6 +50,7 @@ struct FeaturePart {
   IdList ids;  ///< Empty, or one for each row.
   std::vector<std::string> names;
   bool ordered = true;  ///< Whether the rows are in an order that the user chose.
+  LayoutPart layout;
 };
 
 struct LabelPart {
@@ -78,6 +104,9 @@ class Reading {
   std::vector<std::string_view> node_texts;  ///< The features' and labels' files, which may vouch for an id.
   bool read_edge_columns = false;
   bool read_feature_table = false;
+  bool read_layout = false;
+  bool has_edges = true;
+  bool edges_are_spatial = false;  ///< Whether they are known to link places.
 
   Facts counts;
   std::vector<std::string> notes;

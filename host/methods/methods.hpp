@@ -16,6 +16,7 @@ struct Problem {
   const Strategy& strategy;
   uint64_t seed;
   std::function<const Evidence&()> evidence;  ///< Built when first asked for.
+  GraphOrigin origin = GraphOrigin::given;
 
   CsrBuffer filter(const FilterShape& shape = {}) const;
   /// The features that a method which learns should smooth.

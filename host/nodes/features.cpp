@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/nodes/sparse.hpp"
+
 namespace smoothcut {
 namespace {
 
@@ -43,6 +45,23 @@ Features::Features(Backend& backend, const DenseView& source, ColumnMapping mapp
   });
 }
 
+void Features::subtract_offsets(const DenseView& offsets, std::span<const int32_t> batches) {
+  Offsets& held = pending_.emplace(upload(backend_, offsets), Buffer<int32_t>(backend_, batches));
+  if (is_sparse()) {
+    const ops::ListedNeighbours one_each{{held.batches.data(), rows_, 1, 1}};
+    held.members = transposed(backend_, build_rows(backend_, rows_, offsets.rows, one_each).view());
+  } else if (!mapping_) {
+    subtract_pending(0, 0, dense_);
+    pending_.reset();
+  }
+}
+
+void Features::subtract_pending(int64_t row, int64_t col, Matrix part) const {
+  if (!pending_) return;
+  backend_.for_each(part, ops::SubtractOffsets{pending_->rows.view().col_range(col, part.cols),
+                                               pending_->batches.data() + row, part});
+}
+
 void Features::for_each_block(const BlockVisitor& visit) const {
   if (!is_sparse() && !mapping_) {
     smoothcut::for_each_block(backend_, dense_, visit);
@@ -53,6 +72,7 @@ void Features::for_each_block(const BlockVisitor& visit) const {
   if (mapping_) {
     smoothcut::for_each_block(backend_, source_, [&](int64_t first, ConstMatrix raw) {
       backend_.for_each(raw, ops::MapColumns{mapping_->map, raw, storage});
+      subtract_pending(first, 0, storage.view().row_range(0, raw.rows));
       visit(first, storage.view().row_range(0, raw.rows));
     });
     return;
@@ -60,6 +80,7 @@ void Features::for_each_block(const BlockVisitor& visit) const {
   for (int64_t first = 0; first < rows_; first += step) {
     const Matrix block = storage.view().row_range(0, std::min(step, rows_ - first));
     expand(backend_, sparse_.view(), first, 0, block);
+    subtract_pending(first, 0, block);
     visit(first, block);
   }
 }
@@ -75,6 +96,10 @@ void Features::for_each_dense_piece(const BlockVisitor& visit) const {
 void Features::multiply(ConstMatrix in, Matrix out, Precision precision) const {
   if (is_sparse()) {
     backend_.propagate({sparse_.view(), in, out});
+    if (!pending_) return;
+    const MatrixBuffer by_batch(backend_, pending_->rows.view().rows, in.cols);
+    backend_.multiply({.a = pending_->rows, .b = in, .out = by_batch});
+    backend_.for_each(out, ops::SubtractOffsets{by_batch, pending_->batches.data(), out});
     return;
   }
   for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
@@ -85,6 +110,11 @@ void Features::multiply(ConstMatrix in, Matrix out, Precision precision) const {
 void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precision) const {
   if (is_sparse()) {
     backend_.propagate({transposed_.view(), in, out});
+    if (!pending_) return;
+    const MatrixBuffer by_batch(backend_, pending_->rows.view().rows, in.cols);
+    backend_.propagate({pending_->members.view(), in, by_batch});
+    backend_.for_each(by_batch, ops::Copy{by_batch, by_batch, -1});
+    backend_.multiply({.a = pending_->rows, .b = by_batch, .out = out, .transpose_a = true, .accumulate = true});
     return;
   }
   for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
@@ -107,6 +137,7 @@ void Features::gram(Matrix out, int64_t step) const {
 void Features::copy_columns(int64_t first, Matrix out) const {
   if (is_sparse()) {
     expand(backend_, sparse_.view(), 0, first, out);
+    subtract_pending(0, first, out);
     return;
   }
   for_each_dense_piece([&](int64_t row, ConstMatrix piece) {

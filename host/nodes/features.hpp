@@ -52,7 +52,18 @@ class Features {
   MatrixBuffer gather(std::span<const int32_t> rows) const;
   void for_each_block(const BlockVisitor& visit) const;
 
+  /// From now on each row is less its batch's row of `offsets`; -1 is no batch. It can be done once. A sparse or
+  /// streamed matrix stays as it is, and every use of it subtracts them anew.
+  void subtract_offsets(const DenseView& offsets, std::span<const int32_t> batches);
+
  private:
+  struct Offsets {
+    MatrixBuffer rows;
+    Buffer<int32_t> batches;
+    CsrBuffer members;  // Batches x nodes, only beside a sparse matrix.
+  };
+  // For the part of X that starts at this row and column.
+  void subtract_pending(int64_t row, int64_t col, Matrix part) const;
   // A matrix that is on the device is one piece.
   void for_each_dense_piece(const BlockVisitor& visit) const;
 
@@ -64,6 +75,7 @@ class Features {
   MatrixBuffer dense_;
   DenseView source_;
   std::optional<ColumnMapping> mapping_;  // Only while streaming.
+  std::optional<Offsets> pending_;
 };
 
 }  // namespace smoothcut

@@ -34,7 +34,8 @@ class Footprint {
     }
     // The caller's copy of the embedding is made while the pages of the peak are still held.
     const double delivered = on_host_ && options_.keep_embedding ? 4 * n_ * embedding_width() : 0;
-    return std::max(building(), held + std::max(preparing(), passing)) + delivered + small_things();
+    return std::max(building(), held + std::max({preparing(), static_cast<double>(input_.layout_bytes), passing})) +
+           delivered + small_things();
   }
 
  private:

@@ -20,6 +20,7 @@ struct Survey {
   std::int64_t graph_bytes = 0;  ///< These two are what the arrays take in host memory.
   std::int64_t feature_bytes = 0;
   bool mapped = false;
+  std::int64_t layout_bytes = 0;  ///< What building the graph, or aligning batches, needs beside the features.
 };
 
 /// The arrays must be valid.

@@ -77,6 +77,10 @@ std::string describe(const Outcome& outcome) {
       run.sizes.size(), result.input.nodes, name_of(outcome.options.method), outcome.device.name, result.fit_seconds,
       fmt::join(std::span(run.sizes).first(std::min(run.sizes.size(), kMostSizes)), " "),
       run.sizes.size() > kMostSizes ? " ..." : "", run.modularity, result.silhouette);
+  if (const LayoutAccount& layout = result.layout; layout.origin != GraphOrigin::given) {
+    text += fmt::format("graph: the {} nearest neighbours in the {}{}\n", layout.neighbours, name_of(layout.origin),
+                        layout.batches > 1 ? fmt::format(", with {} batches", layout.batches) : "");
+  }
   if (outcome.metrics.empty()) return text;
   if (result.runs.size() == 1) return text + percentages(outcome.metrics.front()) + "\n";
   for (size_t index = 0; index < result.runs.size(); ++index) {

@@ -10,6 +10,7 @@
 
 #include "smoothcut/data.hpp"
 #include "smoothcut/device.hpp"
+#include "smoothcut/layout.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/settings.hpp"
 
@@ -102,6 +103,7 @@ struct Result {
   std::int64_t silhouette_nodes = 0;  ///< The nodes that it covers: all, or a sample.
   Sample sample;
   InputCounts input;
+  LayoutAccount layout;
   /// For each stage that progress was reported under, in the order of their first reports.
   std::vector<std::pair<std::string, double>> stage_seconds;
   double fit_seconds = 0;  ///< From the arrays to the clusters, without the silhouette.
@@ -111,12 +113,19 @@ struct Result {
 };
 
 /// Throws InputError if `cluster` would refuse these, without starting a device.
-void validate(const SparseView& adjacency, const FeatureView& features, const Options& options);
+void validate(const Layout& layout, const FeatureView& features, const Options& options);
+inline void validate(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  validate(Layout{adjacency}, features, options);
+}
 
 /// Clusters the nodes. The adjacency may hold one direction of an edge or both. The same input, options, build
 /// and device model give the same bytes; on the CPU that takes an equal thread count.
 /// Throws the errors of errors.hpp.
-Result cluster(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options,
+Result cluster(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
                const ProgressCallback& progress = {});
+inline Result cluster(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options,
+                      const ProgressCallback& progress = {}) {
+  return cluster(device, Layout{adjacency}, features, options, progress);
+}
 
 }  // namespace smoothcut

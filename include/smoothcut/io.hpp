@@ -13,7 +13,7 @@ namespace smoothcut {
 /// A graph's files, and what they leave open. Each field is the command line's option of the same name, and one that
 /// is empty is worked out from the files. A column is a name or a position from 1; "none" says that there is none.
 struct Sources {
-  std::filesystem::path graph;
+  std::filesystem::path graph;     ///< It may be left out if there are features.
   std::filesystem::path features;  ///< In place of those in `graph`.
   std::filesystem::path labels;
 
@@ -43,6 +43,9 @@ struct Sources {
   bool transpose_features = false;
 
   int threads = 0;  ///< Zero for all cores.
+
+  std::vector<std::string> coordinates;  ///< Columns of the features' table, or an array beside them.
+  std::vector<std::string> batch;
 };
 
 /// How one file was understood.
@@ -66,6 +69,7 @@ struct Input {
   std::vector<std::string> notes;       ///< What a user should know about that.
   std::shared_ptr<const void> storage;  ///< Keeps the views valid.
   std::vector<FileAccount> files;
+  Layout layout;  ///< What `cluster` takes. Where it has no adjacency, the one above has no edges.
 };
 
 /// Throws InputError, naming the file and the cause.

@@ -116,6 +116,8 @@ enum class SelfLoops : std::uint8_t { drop, keep };
 /// As `Options::clusters`, lets the default method choose.
 inline constexpr int kChooseClusters = -1;
 
+inline constexpr int kMostNeighbours = 256;
+
 struct Options {
   Method method;
   int clusters = kChooseClusters;
@@ -128,6 +130,7 @@ struct Options {
   SelfLoops self_loops = SelfLoops::drop;
   /// Whether the result holds the embedding, which can be as large as the features are when dense.
   bool keep_embedding = false;
+  std::optional<int> neighbours;  ///< For a graph that is built: by default 15 in features, and 6 in coordinates.
 };
 
 /// The names that the command line uses, in the order of `Method`.

@@ -15,6 +15,9 @@ struct Plan {
 };
 
 /// Throws what `cluster` would throw before it starts: InputError, or MemoryError if no plan fits.
-Plan plan(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options);
+Plan plan(Device& device, const Layout& layout, const FeatureView& features, const Options& options);
+inline Plan plan(Device& device, const SparseView& adjacency, const FeatureView& features, const Options& options) {
+  return plan(device, Layout{adjacency}, features, options);
+}
 
 }  // namespace smoothcut

@@ -8,6 +8,7 @@
 #include "smoothcut/generate.hpp"
 #include "smoothcut/graph_facts.hpp"
 #include "smoothcut/io.hpp"
+#include "smoothcut/layout.hpp"
 #include "smoothcut/learned_graph.hpp"
 #include "smoothcut/metrics.hpp"
 #include "smoothcut/names.hpp"

@@ -48,4 +48,18 @@ struct Partition {
 Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& options = {},
                  const ProgressCallback& progress = {});
 
+struct NeighbourOptions {
+  int count = 15;
+  bool exact = false;  ///< Otherwise, of more than 16,384 points' true neighbours about 97% are found.
+};
+
+/// For each point `count` others, nearest first, and the lower of two that are equally near.
+struct NearestRows {
+  std::vector<std::int32_t> rows;
+  DenseMatrix distances;  ///< Euclidean.
+};
+
+NearestRows nearest_neighbours(Device& device, const DenseView& points, const NeighbourOptions& options = {},
+                               const ProgressCallback& progress = {});
+
 }  // namespace smoothcut

@@ -17,6 +17,7 @@
 #include "kernels/ops/packing.hpp"
 #include "kernels/ops/pairs.hpp"
 #include "kernels/ops/partition.hpp"
+#include "kernels/ops/places.hpp"
 #include "kernels/ops/preparation.hpp"
 #include "kernels/ops/smoothing.hpp"
 #include "kernels/ops/sparse.hpp"
@@ -38,6 +39,9 @@ using Map = std::variant<
     WeighPoints, DistanceGradient, ScatterAdd,
     // neighbours.hpp
     UnpackNeighbours, MeanOfMembers, NeededSlack, ChooseCell, OneEntryEach, LookUpRows, BuildRows<ListedNeighbours>,
+    // places.hpp
+    KeyByValues, FindOriginals, PlaceInList, ListCopies, FromFirstPlace, BatchHeights, LocalSpacing, DropLongLinks,
+    MeanWithinBatch, SpreadOverGroups, OneHotFrom, SubtractOffsets,
     // block_model.hpp
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses,
     // encoder.hpp and hole_loss.hpp
@@ -57,10 +61,11 @@ using Map = std::variant<
 /// double, or float for short sums, are added; of terms of type uint64_t the largest is taken.
 using Reduction =
     std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
-                 FindFarthest, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement, FindRowMinimum,
-                 FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls, RankUnlikeEdges,
-                 LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>, FindFirst<FallingOffset>,
-                 FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns, CountNonzeros>;
+                 FindFarthest, FindExtent, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement,
+                 FindRowMinimum, FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls,
+                 RankUnlikeEdges, LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>,
+                 FindFirst<FallingOffset>, FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns,
+                 CountNonzeros>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

@@ -103,9 +103,9 @@ void run(const Arguments& arguments) {
   outcome.files = result_file_names(arguments.extras);
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
   if (!arguments.out.empty()) check_writable(arguments.out, outcome.files);
-  const Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
+  Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
   if (!arguments.out.empty()) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
-  validate(input.adjacency, input.features, outcome.options);
+  validate(input.layout, input.features, outcome.options);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;
   outcome.load_seconds = elapsed();
@@ -124,16 +124,17 @@ void run(const Arguments& arguments) {
   if (!arguments.quiet) fmt::print(stderr, "using {} ({}){}\n", outcome.device.name, outcome.device.model, reason);
 
   if (arguments.dry_run) {
-    print_plan(plan(device, input.adjacency, input.features, outcome.options));
+    print_plan(plan(device, input.layout, input.features, outcome.options));
     return;
   }
   {
     ProgressBar bar;
-    outcome.result = cluster(device, input.adjacency, input.features, outcome.options, [&](const Progress& progress) {
+    outcome.result = cluster(device, input.layout, input.features, outcome.options, [&](const Progress& progress) {
       if (!arguments.quiet) bar.show(progress);
       return true;
     });
   }
+  if (!input.layout.adjacency) input.adjacency = outcome.result.layout.edges.view();
   score_runs(outcome, input.adjacency, input.labels);
   write_results(arguments.out, arguments.sources, input, outcome, elapsed);
   const std::vector<std::string> all_notes = notes(outcome);
@@ -146,7 +147,7 @@ void run(const Arguments& arguments) {
 void add_cluster(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("cluster", "Cluster a graph's nodes");
-  add_input_options(command, arguments->sources)->required();
+  add_input_options(command, arguments->sources);
   command.add_option("-k,--clusters", arguments->clusters, "The number of clusters")
       ->type_name("N|auto")
       ->capture_default_str();

@@ -40,7 +40,7 @@ void add_convert(CLI::App& app) {
   const auto sources = std::make_shared<Sources>();
   const auto out = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("convert", "Save a graph as arrays that later runs load at once");
-  add_input_options(command, *sources)->required();
+  add_input_options(command, *sources);
   command.add_option("--out", *out, "The folder to write")->required()->type_name("DIR");
   add_threads_option(command, sources->threads);
   command.footer(

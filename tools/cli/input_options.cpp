@@ -13,10 +13,18 @@ CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
     };
     return command.add_option_function<std::string>(name, set, help)->type_name("FILE");
   };
-  CLI::Option* graph =
-      add_file("GRAPH", sources.graph, "An edge list, a matrix, or a file or folder that also holds the features");
+  CLI::Option* graph = add_file(
+      "GRAPH", sources.graph,
+      "An edge list, a matrix, or a file or folder that also holds the features; without it, nearest neighbours");
   add_file("--features", sources.features, "A table, triplets, JSON lists or a matrix");
   add_file("--labels", sources.labels, "Known classes, only to score the result");
+
+  const auto add_list = [&](const char* name, std::vector<std::string>& field, const char* type, const char* help) {
+    command.add_option(name, field, help)->type_name(type)->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("--coordinates", sources.coordinates, "X,Y[,Z]|ARRAY|none",
+           "Without GRAPH, link rows by these places, and not by their features");
+  add_list("--batch", sources.batch, "COLUMN,|none", "Each row's sample or slide, whose offset is taken out");
 
   constexpr const char* kGroup = "When the files leave it open (a column is a name, or a position from 1)";
   const auto add = [&](const char* name, auto& field, const char* type, const char* help) {

@@ -224,6 +224,7 @@ template Array<double> read_values(const StoredArray&);
 template Array<int32_t> read_values(const StoredArray&);
 template Array<int64_t> read_values(const StoredArray&);
 template std::string npy_header<float>(std::span<const int64_t>);
+template std::string npy_header<double>(std::span<const int64_t>);
 template std::string npy_header<int32_t>(std::span<const int64_t>);
 template std::string npy_header<int64_t>(std::span<const int64_t>);
 

@@ -3,6 +3,7 @@
 
 #include "host/core/refuse.hpp"
 #include "host/io/arrays/store.hpp"
+#include "host/io/layout_sources.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/numbering.hpp"
 #include "host/io/words.hpp"
@@ -50,6 +51,7 @@ class Picker {
       }
     }
     name_nodes(parts);
+    if (parts.features) parts.features->layout = read_layout(store_, used_, parts.features->matrix.rows(), reading_);
     if (role == Role::graph && sources.features.empty() && !parts.features) note_unused();
     return parts;
   }

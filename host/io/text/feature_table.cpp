@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/core/refuse.hpp"
+#include "host/io/layout_sources.hpp"
 #include "host/io/text/feature_columns.hpp"
 #include "host/io/text/listed_features.hpp"
 #include "host/io/text/readers.hpp"
@@ -27,10 +28,16 @@ enum class Use : std::uint8_t {
   constant,
   unique,
   other_id,
-  other_label
+  other_label,
+  other_coordinate,
+  // These are read apart.
+  coordinate,
+  batch
 };
-constexpr std::array<std::string_view, 11> kUseNames{
-    "", "id", "label", "number", "category", "ignored", "empty", "constant", "nearly unique", "another id", "a label"};
+constexpr std::array<std::string_view, 14> kUseNames{
+    "",           "id",       "label",         "number",     "category", "ignored",
+    "empty",      "constant", "nearly unique", "another id", "a label",  "other coordinates",
+    "coordinate", "batch"};
 
 using Uses = std::vector<Use>;
 
@@ -112,7 +119,7 @@ Use use_of(const Table& table, const KeyColumn& column, const KeyColumn* ids, co
 
 // Rows that the edges never name are ordinary. But several times as many, in three columns, are likely triplets.
 void refuse_likely_triplets(const Table& table, const std::vector<KeyColumn>& columns, const Reading& reading) {
-  if (table.needed > 3 || table.needed < 2 || columns.empty() || columns[0].column != 0) return;
+  if (!reading.has_edges || table.needed > 3 || table.needed < 2 || columns.empty() || columns[0].column != 0) return;
   const KeyColumn& first = columns[0];
   const int64_t known = std::ranges::count_if(first.distinct.keys(), [&](Key key) { return reading.in_graph(key); });
   if (2 * known >= reading.graph_ids->size() && 2 * std::ssize(first.keys) >= 3 * reading.graph_ids->size())
@@ -135,6 +142,7 @@ bool may_be_header(const Table& table, int64_t rows, const Reading& reading) {
   for (size_t column = 0; column < table.needed; ++column) {
     if (table.sample.front().cells[column] != std::to_string(column)) return false;
   }
+  if (!reading.has_edges) return true;
   const std::optional<NumberRange> range = number_range(reading.graph_ids->keys(), reading.ids);
   return range && !reading.graph_rows && range->most - range->least == rows - 2;
 }
@@ -146,8 +154,10 @@ void describe(const Table& table, const Uses& uses, Reading& reading) {
   for (size_t column = 0; column < table.width; ++column) {
     if (uses[column] == Use::empty && table.is_void(column)) continue;
     const std::string name(kUseNames[static_cast<size_t>(uses[column])]);
-    account.parts.push_back({table.name(column), uses[column] > Use::ignored ? "left out: " + name : name});
-    if (uses[column] >= Use::ignored) left_out[uses[column]].push_back(table.name(column));
+    const bool is_left_out = uses[column] >= Use::ignored && uses[column] < Use::coordinate;
+    account.parts.push_back(
+        {table.name(column), is_left_out && uses[column] != Use::ignored ? "left out: " + name : name});
+    if (is_left_out) left_out[uses[column]].push_back(table.name(column));
   }
   for (const auto& [use, names] : left_out) {
     reading.count(
@@ -166,6 +176,7 @@ class FeatureTable {
       : file_(file), table_(table), reading_(reading), uses_(stated_uses(file, table, reading)) {}
 
   Parts read() {
+    read_layout_columns();
     read_cells();
     find_ids();
     settle_text_columns();
@@ -177,6 +188,20 @@ class FeatureTable {
   KeyColumn* text_used(Use use) {
     const std::optional<size_t> column = column_used(uses_, use);
     return column ? &*std::ranges::find(texts_, *column, &KeyColumn::column) : nullptr;
+  }
+
+  void read_layout_columns() {
+    LayoutSource source = layout_source(table_);
+    for (size_t column = 0; column < table_.width; ++column) {
+      source.entries[column].is_open = uses_[column] == Use::open;
+      if (uses_[column] == Use::id || uses_[column] == Use::label) source.entries[column].may_be_batch = false;
+    }
+    LayoutChoice choice = read_layout(source, reading_);
+    constexpr std::array kUses{Use::open, Use::coordinate, Use::batch, Use::other_coordinate};
+    for (size_t column = 0; column < table_.width; ++column) {
+      if (choice.roles[column] != LayoutRole::none) uses_[column] = kUses[static_cast<size_t>(choice.roles[column])];
+    }
+    layout_ = std::move(choice.part);
   }
 
   void read_cells() {
@@ -240,9 +265,11 @@ class FeatureTable {
     const KeyColumn* label = text_used(Use::label);
     if (const KeyColumn* ids = text_used(Use::id)) {
       const auto alike = [&](int64_t a, int64_t b) {
-        return rows_equal(matrix, a, b) && (label == nullptr || label->keys[a] == label->keys[b]);
+        return rows_equal(matrix, a, b) && layout_.rows_equal(a, b, matrix.rows()) &&
+               (label == nullptr || label->keys[a] == label->keys[b]);
       };
       rows = first_rows(table_, *ids, alike, table_.needed <= 3 ? fmt::format("; {}", kTriplets) : "", reading_);
+      if (std::ssize(rows) < matrix.rows()) layout_.take(rows, matrix.rows());
       if (std::ssize(rows) < matrix.rows()) matrix = take_rows(matrix, rows);
       parts.features->ids = ids->distinct;
     } else {
@@ -250,6 +277,7 @@ class FeatureTable {
                      fmt::format("{}: {} empty rows are not taken for nodes; if they are, write NA in their cells",
                                  reading_.file().path, empty_rows_));
     }
+    parts.features->layout = std::move(layout_);
     if (label != nullptr) {
       parts.labels = labels_in(table_, *label, rows, reading_.ids);
       parts.labels->ids = parts.features->ids;
@@ -264,6 +292,7 @@ class FeatureTable {
   std::vector<KeyColumn> texts_;
   std::vector<size_t> candidates_;  // Those of `texts_` that may hold the ids.
   FeatureColumns features_;
+  LayoutPart layout_;
   int64_t empty_rows_ = 0;  // Between others.
 };
 

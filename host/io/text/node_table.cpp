@@ -104,7 +104,7 @@ KeyColumn* mismatched_ids(const Table& table, const std::vector<KeyColumn*>& can
   const std::optional<NumberRange> range = number_range(first->distinct.keys(), reading.ids);
   if (!rows_serve) return range || !table.is_numeric(0) ? first : nullptr;
   if (range) return first->distinct.size() > 9 && range->most - range->least < first->distinct.size() ? first : nullptr;
-  return reading.graph_rows && !table.is_numeric(0) ? first : nullptr;
+  return (reading.graph_rows || !reading.has_edges) && !table.is_numeric(0) ? first : nullptr;
 }
 
 struct Match {
@@ -210,7 +210,7 @@ bool may_hold_ids(const Table& table, size_t column, const Reading& reading) {
 KeyColumn* find_id_column(const Table& table, const std::vector<KeyColumn*>& candidates, std::string_view option,
                           const Reading& reading) {
   if (candidates.empty()) return nullptr;
-  if (reading.graph_ids == nullptr) return mismatched_ids(table, candidates, false, reading);
+  if (reading.graph_ids == nullptr) return mismatched_ids(table, candidates, !reading.has_edges, reading);
   const bool rows_serve = rows_can_serve(std::ssize(candidates.front()->keys), reading);
   const int64_t nodes = reading.graph_rows.value_or(reading.graph_ids->size());
 
