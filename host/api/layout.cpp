@@ -6,7 +6,8 @@
 #include "host/core/refuse.hpp"
 #include "host/features/batches.hpp"
 #include "host/graph/from_points.hpp"
-#include "host/linalg/svd.hpp"
+#include "host/linalg/axes.hpp"
+#include "host/nodes/rows.hpp"
 #include "host/nodes/validate.hpp"
 
 namespace smoothcut {
@@ -22,6 +23,15 @@ int32_t neighbour_count(const Layout& layout, int64_t nodes, const Options& opti
 
 int32_t batch_count(const Layout& layout) {
   return layout.batches.empty() ? 1 : std::max(1, std::ranges::max(layout.batches) + 1);
+}
+
+// The features themselves, or their leading singular directions. With `by_direction`, at unit length.
+MatrixBuffer compared_rows(Backend& backend, const Features& features, bool by_direction, const Monitor& monitor) {
+  MatrixBuffer rows = features.cols() > kComparedColumns
+                          ? reduce_columns(backend, features, std::min(kComparedColumns, features.rows()), monitor)
+                          : features.dense_copy();
+  if (by_direction) normalise_rows(backend, rows);
+  return rows;
 }
 
 // Stands in for the graph where only its size matters.

@@ -16,8 +16,8 @@ struct Landmark {
 
 inline constexpr std::int64_t kMostDomains = 128;
 
-/// For each batch and landmark a domain, numbered from 0. `noise` is the mean squared distance of a row from its
-/// landmark. Two landmarks share a domain if they coincide once their batches' offsets are taken out.
+/// For each batch and landmark a domain, numbered from 0. `noise` is the mean squared distance between two rows of
+/// one landmark. Two landmarks share a domain if they coincide once their batches' offsets are taken out.
 std::vector<std::vector<std::int32_t>> match_domains(std::span<const std::vector<Landmark>> batches, double noise);
 
 }  // namespace smoothcut

@@ -16,10 +16,17 @@
 namespace smoothcut {
 namespace {
 
+// These were tuned on planted slides, and on halves of three real tissues with offsets added. With 2 to 4 hops and 16
+// to 64 columns, the mean ARI moved by 0.04.
 constexpr int64_t kLandmarks = 12;  // For each batch.
 constexpr int32_t kLandmarkSteps = 8;
-constexpr int32_t kHops = 2;
+constexpr int32_t kHops = 4;
 constexpr int64_t kSummedAtOnce = 32;
+
+// Each batch's offset takes a direction of its own. More than these would add mostly noise.
+int64_t compared_columns(int64_t rows, int64_t cols, int64_t batches) {
+  return std::min({rows, cols, kComparedColumns, kComparedColumns / 2 + batches});
+}
 
 // A small matrix on the host.
 class Tally {
@@ -75,7 +82,7 @@ Tally assign_domains(Backend& backend, Landmarks& landmarks, int64_t count) {
     const auto place = landmarks.places.begin() + i * width;
     if (size(i) > 0) listed[i / kLandmarks].push_back({{place, place + width}, size(i)});
   }
-  const std::vector<std::vector<int32_t>> matched = match_domains(listed, landmarks.noise);
+  const std::vector<std::vector<int32_t>> matched = match_domains(listed, 2 * landmarks.noise);
 
   std::vector<int32_t> domains(count * kLandmarks);
   std::vector<size_t> next(count);
@@ -157,14 +164,6 @@ MatrixBuffer averaged(Backend& backend, MatrixBuffer rows, const int32_t* batche
 
 }  // namespace
 
-MatrixBuffer compared_rows(Backend& backend, const Features& features, bool by_direction, const Monitor& monitor) {
-  MatrixBuffer rows = features.cols() > kComparedColumns
-                          ? reduce_columns(backend, features, std::min(kComparedColumns, features.rows()), monitor)
-                          : features.dense_copy();
-  if (by_direction) normalise_rows(backend, rows);
-  return rows;
-}
-
 DenseMatrix fit_batch_offsets(Backend& backend, const Features& features, const int32_t* given, int64_t given_count,
                               const Graph* graph, const Monitor& monitor) {
   // The rows without a batch make one more, whose offset goes unused.
@@ -177,9 +176,12 @@ DenseMatrix fit_batch_offsets(Backend& backend, const Features& features, const 
   backend.copy(batches, given, renumbered.bytes());
   backend.for_each(features.rows(), ops::LookUpRows{Buffer<int32_t>(backend, numbers).data() + 1, batches});
 
-  Landmarks landmarks =
-      find_landmarks(backend, averaged(backend, compared_rows(backend, features, false, monitor), batches, graph),
-                     batches, count, monitor);
+  Landmarks landmarks = find_landmarks(
+      backend,
+      averaged(backend,
+               reduce_columns(backend, features, compared_columns(features.rows(), features.cols(), count), monitor),
+               batches, graph),
+      batches, count, monitor);
   const Tally sizes = assign_domains(backend, landmarks, count);
   DenseMatrix offsets =
       least_squares_offsets(sizes, sums_by_label(backend, features, batches, count, monitor),
@@ -189,7 +191,7 @@ DenseMatrix fit_batch_offsets(Backend& backend, const Features& features, const 
 }
 
 int64_t batch_offsets_bytes(const BackendTraits& traits, int64_t rows, int64_t cols, int64_t count) {
-  const int64_t row_bytes = 4 * round_up(std::min(cols, kComparedColumns), traits.row_alignment);
+  const int64_t row_bytes = 4 * round_up(compared_columns(rows, cols, count), traits.row_alignment);
   const int64_t comparing =
       (2 * rows + count * kLandmarks) * row_bytes + 32 * rows + 2 * Grouping::peak_bytes(rows, count * kLandmarks);
   return 8 * rows + std::max(comparing, 4 * (rows + cols) * kSummedAtOnce);

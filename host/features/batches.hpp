@@ -10,9 +10,6 @@ namespace smoothcut {
 /// The most columns in which rows are compared, for their neighbours or for their batches' offsets.
 inline constexpr int64_t kComparedColumns = 64;
 
-/// The features themselves, or their leading singular directions. With `by_direction`, at unit length.
-MatrixBuffer compared_rows(Backend& backend, const Features& features, bool by_direction, const Monitor& monitor);
-
 /// Returns a row for each batch, which Features::subtract_offsets applies. Each row is given a batch below the
 /// count, or -1. Batches are compared only in the domains that they share, so a domain that only one has stays where it
 /// is. With a graph, rows are first averaged along it, which lets domains stand out from the noise of single rows.

@@ -9,8 +9,8 @@ namespace smoothcut {
 namespace {
 
 // On a grid, the spot beyond a missing one is 2 spacings away, and the second ring of a square or hexagonal grid 1.41
-// or 1.73. Of single cells strewn at random, this drops 6% of the links, and next to no cell loses all.
-constexpr float kReach = 1.9F;
+// or 1.73. Of single cells strewn at random, this drops under a tenth of the links, and next to no cell loses all.
+constexpr float kReach = 1.95F;
 
 // Places are scaled to lie within 1 of the first on each axis, so within this of each other, and batches farther apart.
 constexpr float kWithinBatch = 4;

@@ -109,7 +109,7 @@ struct BatchHeights {
 };
 
 /// The spacing around a place: the mean, over it and its neighbours, of the distance to their middle neighbour.
-/// Nothing from `limit` on is a neighbour.
+/// The largest is left out, such as that of a corner of a grid. Nothing from `limit` on is a neighbour.
 struct LocalSpacing {
   MatrixOf<const int32_t> lists;
   ConstMatrix distances;
@@ -117,12 +117,15 @@ struct LocalSpacing {
   float* out;
   SMOOTHCUT_HD void operator()(int64_t row) const {
     float total = 0;
+    float largest = 0;
     float count = 0;
     for (int64_t rank = -1; rank < lists.cols && (rank < 0 || distances(row, rank) < limit); ++rank) {
-      total += lesser(limit, distances(rank < 0 ? row : lists(row, rank), (lists.cols - 1) / 2));
+      const float distance = lesser(limit, distances(rank < 0 ? row : lists(row, rank), (lists.cols - 1) / 2));
+      total += lesser(largest, distance);
+      largest = greater(largest, distance);
       ++count;
     }
-    out[row] = total / count;
+    out[row] = count > 1 ? total / (count - 1) : largest;
   }
 };
 

@@ -5,7 +5,8 @@ import pytest
 import scipy.sparse
 import smoothcut
 from sklearn.neighbors import kneighbors_graph
-from smoothcut._spatial import choose_graph
+
+from tests.python.slides import three_slides
 
 QUICK = {"method": "agc", "order": 2}
 
@@ -22,6 +23,11 @@ def assert_holds(adata, fitted):
 @pytest.fixture
 def adata(small):
     return anndata.AnnData(small.X, obsp={"connectivities": small.W})
+
+
+@pytest.fixture
+def slides():
+    return three_slides()
 
 
 @pytest.fixture
@@ -54,7 +60,7 @@ def test_prefers_space_to_expression(small, adata, coordinates, capsys):
     assert used() == "obsp['connectivities']"
     adata.obsm["spatial"] = coordinates
     assert used() == "the 6 nearest neighbours in obsm['spatial']"
-    assert_holds(adata, expected(small.X, kneighbors_graph(coordinates, 6)))
+    assert_holds(adata, smoothcut.AGC(3, order=2).fit(small.X, coordinates=coordinates))
     adata.obsp["spatial_connectivities"] = small.A
     assert used() == "obsp['spatial_connectivities']"
     assert_holds(adata, expected(small.X, small.A))
@@ -62,31 +68,51 @@ def test_prefers_space_to_expression(small, adata, coordinates, capsys):
     assert_holds(adata, expected(small.X, small.W))
 
 
-def test_keeps_slides_apart(adata, coordinates):
-    adata.obsm["spatial"] = coordinates
-    adata.obs["sample"] = pd.Categorical(["a", "b"] * 98 + ["c"] * 3 + ["d"], categories=list("abcde"))
-    with pytest.raises(ValueError, match="library_key"):
-        smoothcut.tl.cluster(adata, 3)
-    assert choose_graph(adata, None, "spatial", False, 4).adjacency.nnz == 800
-    graph = choose_graph(adata, None, "spatial", "sample", 4).adjacency
-    assert (graph[:196:2, :196:2] != kneighbors_graph(coordinates[:196:2], 4)).nnz == 0
-    sources, targets = graph.nonzero()
-    assert (adata.obs["sample"].to_numpy()[sources] == adata.obs["sample"].to_numpy()[targets]).all()
-    assert graph.getnnz(axis=1).tolist() == [4] * 196 + [2] * 3 + [0]
+def tissue_of(slides, **obs):
+    obs = pd.DataFrame(obs, index=map(str, range(len(slides.X))))
+    return anndata.AnnData(slides.X, obs=obs, obsm={"spatial": slides.places})
 
-    adata.obs.columns = ["library_id"]
-    assert (choose_graph(adata, None, "spatial", None, 4).adjacency != graph).nnz == 0
-    adata.obs.columns = ["donor"]
+
+def score(adata, slides, **options):
+    smoothcut.tl.cluster(adata, 4, threads=1, **options)
+    return smoothcut.metrics(slides.domains, adata.obs["smoothcut"]).ari
+
+
+def test_gives_a_domain_one_number_on_all_slides(slides):
+    adata = tissue_of(slides, sample=pd.Categorical.from_codes(slides.batches, list("abcd")))
+    with pytest.raises(ValueError, match="say library_key='sample' if it does, or library_key=False"):
+        smoothcut.tl.cluster(adata, 4)
+    assert score(adata, slides, library_key="sample") > 0.9
+    assert adata.uns["smoothcut"]["graph"].endswith("within each of the 3 slides of obs['sample']")
+    assert score(adata, slides, library_key=False) < 0.7
+    adata.obs["library_id"] = adata.obs.pop("sample")
+    assert score(adata, slides) > 0.9
+
+
+def test_asks_about_slides_under_any_name_but_not_about_cell_types(slides):
+    types = np.random.default_rng(0).integers(30, size=len(slides.X)).astype(str)
+    with pytest.raises(ValueError, match=r"'plate' tells them apart.*library_key='plate'"):
+        smoothcut.tl.cluster(tissue_of(slides, lineage=types, plate=slides.batches), 4)
+    adata = tissue_of(slides, lineage=types)
+    with pytest.warns(smoothcut.SmoothcutWarning, match="rows lie where others do"):
+        smoothcut.tl.cluster(adata, 4, **QUICK)
     adata.uns["spatial"] = {"a": {}, "b": {}}
     with pytest.raises(ValueError, match="2 slides; give library_key"):
-        smoothcut.tl.cluster(adata, 3)
+        smoothcut.tl.cluster(adata, 4)
 
 
-def test_points_that_coincide_get_other_neighbours(adata):
-    adata.obsm["spatial"] = np.zeros((200, 2))
-    graph = choose_graph(adata, None, "spatial", None, 3).adjacency
-    assert not graph.diagonal().any()
-    assert set(graph.getnnz(axis=1)) == {3}
+def test_a_stored_graph_does_not_join_slides(slides):
+    adata = tissue_of(slides, slide=slides.batches)
+    adata.obsp["spatial_connectivities"] = kneighbors_graph(slides.places + 100 * slides.batches[:, None], 6)
+    with pytest.raises(ValueError, match="library_key='slide'"):
+        smoothcut.tl.cluster(adata, 4)
+    assert score(adata, slides, library_key="slide") > 0.9
+    assert adata.uns["smoothcut"]["graph"].startswith("obsp")
+    adata.obsp["spatial_connectivities"] = kneighbors_graph(slides.places, 6)
+    assert score(adata, slides, library_key="slide") > 0.9
+    assert adata.uns["smoothcut"]["graph"].startswith("the 6 nearest")
+    with pytest.raises(ValueError, match="has links between the 3 slides"):
+        smoothcut.tl.cluster(adata, 4, library_key="slide", adjacency_key="spatial_connectivities")
 
 
 @pytest.mark.parametrize(
@@ -117,6 +143,7 @@ def test_takes_other_features_and_can_copy(small, adata):
     [
         ({"adjacency_key": "absent"}, "obsp has only"),
         ({"use_rep": "absent"}, "obsm has only"),
+        ({"library_key": "absent"}, "no column 'absent', which library_key names"),
         ({"spatial_key": "absent"}, "obsm has only"),
         ({"method": "absent"}, "no method"),
         ({"resolution": 1}, "no parameter resolution"),
@@ -127,6 +154,8 @@ def test_refuses_what_is_not_there(adata, options, message):
         smoothcut.tl.cluster(adata, 3, **options)
 
 
-def test_says_how_to_get_a_graph(small):
-    with pytest.raises(ValueError, match=r"scanpy\.pp\.neighbors"):
-        smoothcut.tl.cluster(anndata.AnnData(small.X))
+def test_links_observations_by_their_features_if_there_is_nothing_else(small):
+    adata = anndata.AnnData(small.X)
+    smoothcut.tl.cluster(adata, 3, n_neighbors=5, **QUICK)
+    assert_holds(adata, smoothcut.AGC(3, order=2, neighbours=5).fit(small.X))
+    assert adata.uns["smoothcut"]["graph"] == "the nearest neighbours in the features"

@@ -1,100 +1,93 @@
-"""Which graph an AnnData object offers, and the graph of its coordinates."""
+"""Which graph, or which coordinates, an AnnData object offers, and which slides."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._device import whole_number
-
-# Columns by these names often tell slides apart, but as often something else.
-_SLIDE_LIKE = ("library", "slide", "slide_id", "slice", "section", "sample", "sample_id", "batch")
+from ._layout import Layout, read_layout
 
 
 class Choice(NamedTuple):
-    adjacency: Any
+    inputs: dict[str, Any]  # For `fit`.
     description: str
 
 
-def _slide_column(adata: Any, library_key: str | bool | None) -> str | None:
+def _slides(adata: Any, library_key: Any, places: Any, stored_key: str | None, is_spatial: bool) -> Layout:
     """Slides have coordinates of their own, so joining two would link cells that are nowhere near each other."""
-    if library_key is False:
-        return None
-    if library_key is not None:
-        if library_key not in adata.obs:
-            raise ValueError(f"library_key is {library_key!r}, which obs lacks")
-        return str(library_key)
-    if "library_id" in adata.obs:
-        return "library_id"
-    images = adata.uns.get("spatial", {})
-    slides = {name for name, entry in images.items() if hasattr(entry, "keys")} if hasattr(images, "items") else set()
-    suspects = [name for name in adata.obs if str(name).lower() in _SLIDE_LIKE and adata.obs[name].nunique() > 1]
-    if suspects or len(slides) > 1:
-        sign = f"obs[{suspects[0]!r}] has several values" if suspects else f"uns['spatial'] has {len(slides)} slides"
-        raise ValueError(f"{sign}; give library_key, the column that names each slide, or False if there is only one")
-    return None
-
-
-def _nearest_neighbours(adata: Any, spatial_key: str, library_key: str | bool | None, count: int) -> Choice:
-    from scipy.sparse import csr_matrix
-    from scipy.spatial import KDTree
-
-    if whole_number("n_neighbors", count) < 1:
-        raise ValueError("n_neighbors must be at least 1")
-    points = np.asarray(adata.obsm[spatial_key], dtype=float)
-    if not np.isfinite(points).all():
-        raise ValueError(f"obsm[{spatial_key!r}] has coordinates that are missing or infinite")
-    column = _slide_column(adata, library_key)
-    if column is not None and adata.obs[column].isna().any():
-        raise ValueError(f"obs[{column!r}] does not give every observation a slide")
-    slides = [np.arange(len(points))] if column is None else adata.obs.groupby(column, observed=True).indices.values()
-
-    sources, targets = [], []
-    for members in slides:
-        _, nearest = KDTree(points[members]).query(points[members], range(1, min(count + 1, len(members)) + 1))
-        # A point finds itself too, though not always first if others lie on it.
-        others = nearest != np.arange(len(members))[:, None]
-        others &= others.cumsum(axis=1) <= count
-        sources.append(members[others.nonzero()[0]])
-        targets.append(members[nearest[others]])
-    ends = np.concatenate(sources), np.concatenate(targets)
-    within = "" if column is None else f", within each of the {len(slides)} slides of obs[{column!r}]"
-    return Choice(
-        csr_matrix((np.ones(len(ends[0]), np.float32), ends), shape=(len(points), len(points))),
-        f"the {count} nearest neighbours in obsm[{spatial_key!r}]{within}",
+    layout = read_layout(
+        list(adata.obs),
+        adata.obs.__getitem__,
+        False if places is None else places,
+        library_key,
+        has_edges=stored_key is not None and places is None,
+        edges_are_spatial=is_spatial,
+        arguments={"batch": "library_key", "coordinates": "spatial_key"},
     )
+    images = adata.uns.get("spatial", {})
+    slides = [entry for entry in images.values() if hasattr(entry, "keys")] if hasattr(images, "items") else []
+    if is_spatial and library_key is None and not layout.batch_columns and len(slides) > 1:
+        raise ValueError(
+            f"uns['spatial'] has {len(slides)} slides; give library_key, the column that names each slide, or False if "
+            "there is only one"
+        )
+    return layout
 
 
-def _stored(adata: Any, key: str) -> Choice:
-    if key not in adata.obsp:
-        raise ValueError(f"adjacency_key is {key!r}, but obsp has only {list(adata.obsp)}")
+def _stored(adata: Any, key: str) -> tuple[Any, str]:
     matrix = adata.obsp[key]
     declared = [entry.get("distances_key") for entry in adata.uns.values() if hasattr(entry, "keys")]
     if "distance" not in key.lower() and key not in declared:
-        return Choice(matrix, f"obsp[{key!r}]")
+        return matrix, f"obsp[{key!r}]"
     if not hasattr(matrix, "tocsr"):
         raise ValueError(f"obsp[{key!r}] holds the distances of all pairs; give adjacency_key a graph of neighbours")
     # As weights, distances would make the farthest neighbour count most.
     pattern = matrix.tocsr().astype(np.float32)
     pattern.data[:] = 1
-    return Choice(pattern, f"the neighbours in obsp[{key!r}], without their distances")
+    return pattern, f"the neighbours in obsp[{key!r}], without their distances"
+
+
+def _stored_key(adata: Any, adjacency_key: str | None, spatial_key: str) -> str | None:
+    """Space comes before expression, whose graph only repeats what the features say."""
+    if adjacency_key is not None:
+        if adjacency_key not in adata.obsp:
+            raise ValueError(f"adjacency_key is {adjacency_key!r}, but obsp has only {list(adata.obsp)}")
+        return adjacency_key
+    keys = [f"{spatial_key}_connectivities", f"{spatial_key}_distances"]
+    if spatial_key not in adata.obsm and spatial_key == "spatial":
+        keys += ["connectivities", "distances"]
+    key = next((key for key in keys if key in adata.obsp), None)
+    if key is None and spatial_key not in adata.obsm and spatial_key != "spatial":
+        raise ValueError(f"spatial_key is {spatial_key!r}, but obsm has only {list(adata.obsm)}")
+    return key
+
+
+def _joins_slides(adjacency: Any, slides: Any) -> bool:
+    sources, targets = adjacency.nonzero()
+    return bool((slides[sources] != slides[targets]).any())
 
 
 def choose_graph(
-    adata: Any, adjacency_key: str | None, spatial_key: str, library_key: str | bool | None, n_neighbors: int
+    adata: Any, adjacency_key: str | None, spatial_key: str, library_key: Any, count: int | None
 ) -> Choice:
-    """Space comes before expression, whose graph only repeats what the features say."""
-    if adjacency_key is not None:
-        return _stored(adata, adjacency_key)
-    for key in (f"{spatial_key}_connectivities", f"{spatial_key}_distances"):
-        if key in adata.obsp:
-            return _stored(adata, key)
-    if spatial_key in adata.obsm:
-        return _nearest_neighbours(adata, spatial_key, library_key, n_neighbors)
-    if spatial_key != "spatial":
-        raise ValueError(f"spatial_key is {spatial_key!r}, but obsm has only {list(adata.obsm)}")
-    for key in ("connectivities", "distances"):
-        if key in adata.obsp:
-            return _stored(adata, key)
-    raise ValueError(
-        "there is no graph and there are no coordinates; give adjacency_key or spatial_key, or run scanpy.pp.neighbors"
-    )
+    key = _stored_key(adata, adjacency_key, spatial_key)
+    is_spatial = spatial_key in adata.obsm if key is None else key.startswith(f"{spatial_key}_")
+    places = np.asarray(adata.obsm[spatial_key], float) if is_spatial and spatial_key in adata.obsm else None
+    if places is not None and not (places.ndim == 2 and places.shape[1] in (2, 3) and np.isfinite(places).all()):
+        if key is None:
+            raise ValueError(f"obsm[{spatial_key!r}] must give every observation two or three finite coordinates")
+        places = None
+    layout = _slides(adata, library_key, places, key, is_spatial)
+    slides = int(layout.batches.max(initial=0)) + 1
+    inputs = {"batch": layout.batches if slides > 1 else None if library_key is None else False}
+    named = f"the {slides} slides of obs[{', '.join(map(repr, layout.batch_columns))}]"
+
+    if key is not None:
+        adjacency, description = _stored(adata, key)
+        if not (is_spatial and slides > 1 and _joins_slides(adjacency, layout.batches)):
+            return Choice(inputs | {"adjacency": adjacency}, description + (f", with {named}" if slides > 1 else ""))
+        if adjacency_key is not None or places is None:
+            raise ValueError(f"obsp[{key!r}] has links between {named}; build it for each, or say library_key=False")
+    if places is None:
+        return Choice(inputs, "the nearest neighbours in the features" + (f", across {named}" if slides > 1 else ""))
+    description = f"the {count or 6} nearest neighbours in obsm[{spatial_key!r}]"
+    return Choice(inputs | {"coordinates": places}, description + (f", within each of {named}" if slides > 1 else ""))

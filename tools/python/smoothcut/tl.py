@@ -3,6 +3,7 @@
 import sys
 from typing import Any, Literal
 
+from ._device import whole_number
 from ._libraries import is_instance
 from ._spatial import choose_graph
 from .estimators import AGC, ASGC, NASGC, HoLe, Smoothcut
@@ -36,8 +37,8 @@ def cluster(
     use_rep: str | None = None,
     layer: str | None = None,
     spatial_key: str = "spatial",
-    library_key: str | Literal[False] | None = None,
-    n_neighbors: int = 6,
+    library_key: str | list[str] | Literal[False] | None = None,
+    n_neighbors: int | None = None,
     key_added: str = "smoothcut",
     copy: bool = False,
     **params: Any,
@@ -45,8 +46,8 @@ def cluster(
     """Clusters the observations, and says on standard error which graph it used.
 
     The graph is obsp[adjacency_key]; by default obsp["spatial_connectivities"], or the `n_neighbors` nearest in
-    obsm[spatial_key] on each slide of obs[library_key], or obsp["connectivities"]. The features are X, layers[layer] or
-    obsm[use_rep]. `params` go to the method's estimator.
+    obsm[spatial_key] on each slide of obs[library_key], or obsp["connectivities"], or the nearest in the features. The
+    features are X, layers[layer] or obsm[use_rep], less each slide's offset. `params` go to the method's estimator.
 
     The categories go to obs[key_added], the default method's confidence to obs[key_added + "_confidence"], and the
     settings to uns[key_added]. With keep_embedding=True, the embedding goes to obsm["X_" + key_added].
@@ -58,9 +59,11 @@ def cluster(
         raise ValueError(f"there is no method {method!r}; choose from {', '.join(_METHODS)}")
     model = _METHODS[method](n_clusters, keep_embedding=False).set_params(**params)
     features, source = _features(adata, use_rep, layer)
-    graph = choose_graph(adata, adjacency_key, spatial_key, library_key, n_neighbors)
+    count = model.neighbours if n_neighbors is None else whole_number("n_neighbors", n_neighbors)
+    graph = choose_graph(adata, adjacency_key, spatial_key, library_key, count)
+    model.neighbours = None if "adjacency" in graph.inputs else count
     print(f"smoothcut: the graph is {graph.description}, and the features are {source}", file=sys.stderr)
-    model.fit(features, adjacency=graph.adjacency)
+    model.fit(features, **graph.inputs)
 
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
