@@ -117,7 +117,7 @@ def test_copies_nothing_that_has_the_right_type(small):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda g: {"adjacency": None}, "adjacency"),
+        (lambda g: {"X": None, "adjacency": None}, "adjacency"),
         (lambda g: {"X": g.X[:, 0]}, "two dimensions"),
         (lambda g: {"X": g.X[:-1]}, "200 nodes but the feature matrix has 199 rows"),
         (lambda g: {"X": g.X.astype(complex)}, "real numbers"),

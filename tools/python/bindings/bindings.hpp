@@ -19,6 +19,7 @@ namespace nb = nanobind;
 void bind_arrays(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_options(nb::module_& module);
+void bind_layout(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_tables(nb::module_& module);
 

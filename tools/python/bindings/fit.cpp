@@ -24,7 +24,8 @@ nb::object edge_array(const std::vector<Edge>& edges) {
 }
 
 nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, const HostVector<int32_t>& labels,
-             const Names& names, Outcome outcome, nb::handle show) {
+             const Names& names, Outcome outcome, nb::handle show, bool has_edges,
+             const HostVector<double>& coordinates, const HostVector<int32_t>& batches) {
   std::string summary;
   std::string report;
   std::optional<std::vector<Edge>> learned;
@@ -34,13 +35,16 @@ nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, 
       return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     };
     outcome.device = device.info();
-    outcome.result = cluster(device, adjacency.view, view_of(features), outcome.options, progress);
-    score_runs(outcome, adjacency.view, span_of(labels));
-    if (std::holds_alternative<Hole>(outcome.options.method) && !adjacency.view.on_device)
-      learned = learned_edges(adjacency.view, outcome.result.best().rounds);
+    const Layout layout{has_edges ? std::optional(adjacency.view) : std::nullopt, span_of(coordinates),
+                        span_of(batches)};
+    outcome.result = cluster(device, layout, view_of(features), outcome.options, progress);
+    const SparseView edges = layout.adjacency.value_or(outcome.result.layout.edges.view());
+    score_runs(outcome, edges, span_of(labels));
+    if (std::holds_alternative<Hole>(outcome.options.method) && !edges.on_device)
+      learned = learned_edges(edges, outcome.result.best().rounds);
     const double fitted = elapsed();
     outcome.total_seconds = outcome.load_seconds + outcome.start_seconds + fitted;
-    report = report_data(outcome, adjacency.view, view_of(features), span_of(labels), names);
+    report = report_data(outcome, edges, view_of(features), span_of(labels), names);
     outcome.report_seconds = elapsed() - fitted;
     outcome.total_seconds += outcome.report_seconds;
     summary = summary_json(outcome, names);
@@ -56,6 +60,7 @@ nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, 
   found["confidence"] = run.diagnosis ? to_numpy(std::move(run.diagnosis->confidence)) : nb::none();
   found["embedding"] = outcome.options.keep_embedding ? to_numpy(std::move(outcome.result.embedding)) : nb::none();
   found["learned_edges"] = learned ? edge_array(*learned) : nb::none();
+  found["edges"] = has_edges ? nb::none() : edge_array(learned_edges(outcome.result.layout.edges.view(), {}));
   return found;
 }
 
@@ -76,7 +81,7 @@ void bind_fit(nb::module_& module) {
       .def_rw("load_seconds", &Outcome::load_seconds)
       .def_rw("start_seconds", &Outcome::start_seconds);
   module.def("fit", fit, "device"_a, "adjacency"_a, "features"_a, "labels"_a.none(), "names"_a, "outcome"_a,
-             "show"_a.none());
+             "show"_a.none(), "has_edges"_a, "coordinates"_a, "batches"_a);
   module.def("report_page", report_page);
 }
 

@@ -26,6 +26,14 @@ nb::tuple run_kmeans(Device& device, const Dense& points, int clusters, int rest
                         found.iterations);
 }
 
+nb::tuple run_neighbours(Device& device, const Dense& points, int count, bool exact, nb::handle show) {
+  NearestRows found;
+  run_released(show, [&](const ProgressCallback& progress) {
+    found = nearest_neighbours(device, points.view, {count, exact}, progress);
+  });
+  return nb::make_tuple(to_numpy(std::move(found.rows)), to_numpy(std::move(found.distances)));
+}
+
 std::vector<double> run_score(const HostVector<int32_t>& labels, const HostVector<int32_t>& clusters) {
   const Metrics metrics = score(span_of(labels), span_of(clusters));
   return {metrics.acc, metrics.nmi, metrics.f1, metrics.ari};
@@ -45,6 +53,7 @@ void bind_stages(nb::module_& module) {
              "stored"_a, "show"_a.none());
   module.def("kmeans", run_kmeans, "device"_a, "points"_a, "clusters"_a, "restarts"_a, "max_iterations"_a, "cosine"_a,
              "seed"_a, "show"_a.none());
+  module.def("neighbours", run_neighbours, "device"_a, "points"_a, "count"_a, "exact"_a, "show"_a.none());
   module.def("score", run_score, nb::call_guard<nb::gil_scoped_release>());
 
   nb::class_<GeneratorOptions>(module, "GeneratorOptions")

@@ -26,8 +26,10 @@ using Columns = std::vector<Column>;
 /// A number stands for a matrix with so many rows, which the caller has.
 using Edges = std::variant<int64_t, Columns>;
 
-Input read_input(Sources sources, const Edges& edges, const std::optional<Columns>& features) {
-  sources.graph = "adjacency";
+Input read_input(Sources sources, const std::optional<Edges>& given, const std::optional<Columns>& features) {
+  const Edges& edges = given ? *given : Edges(0);
+  sources.graph = given ? "adjacency" : "";
+  sources.coordinates = sources.batch = {"none"};  // The package has taken them out.
   sources.features = features ? "X" : "";
   sources.graph_header = sources.features_header = "1";
   sources.separator = "comma";
@@ -55,7 +57,7 @@ Input read_input(Sources sources, const Edges& edges, const std::optional<Column
   }
 }
 
-nb::dict read(const Sources& sources, const Edges& edges, const std::optional<Columns>& features) {
+nb::dict read(const Sources& sources, const std::optional<Edges>& edges, const std::optional<Columns>& features) {
   auto held = std::make_unique<Input>();
   {
     const nb::gil_scoped_release released;
@@ -102,7 +104,7 @@ void bind_tables(nb::module_& module) {
       .def_rw("feature_format", &Sources::feature_format)
       .def_rw("index_base", &Sources::index_base)
       .def_rw("allow_unmatched", &Sources::allow_unmatched);
-  module.def("read_tables", read, "sources"_a, "edges"_a, "features"_a.none());
+  module.def("read_tables", read, "sources"_a, "edges"_a.none(), "features"_a.none());
   module.def("names_a_role", [](std::string_view name) { return io::is_id_name(name) || io::is_label_name(name); });
 }
 

@@ -8,7 +8,7 @@ from ._core import version as __version__
 from ._device import Device, DeviceInfo, devices
 from ._estimator import Estimator, NotFittedError, SmoothcutWarning
 from ._generate import Graph, generate
-from ._stages import Metrics, Partition, kmeans, metrics, propagate
+from ._stages import Metrics, Neighbours, Partition, kmeans, metrics, neighbours, propagate
 from .estimators import AGC, ASGC, NASGC, HoLe, Smoothcut
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Graph",
     "HoLe",
     "Metrics",
+    "Neighbours",
     "NotFittedError",
     "Partition",
     "Smoothcut",
@@ -30,6 +31,7 @@ __all__ = [
     "generate",
     "kmeans",
     "metrics",
+    "neighbours",
     "pl",
     "propagate",
     "tl",

@@ -82,9 +82,26 @@ def fit(
     names: Names,
     outcome: Outcome,
     show: Show | None,
+    has_edges: bool,
+    coordinates: NDArray[np.float64],
+    batches: NDArray[np.int32],
 ) -> dict[str, Any]: ...
-def read_tables(sources: Sources, edges: int | list[Column], features: list[Column] | None) -> dict[str, Any]: ...
+def read_tables(
+    sources: Sources, edges: int | list[Column] | None, features: list[Column] | None
+) -> dict[str, Any]: ...
 def names_a_role(name: str, /) -> bool: ...
+def names_a_sample(name: str, /) -> bool: ...
+def read_layout(
+    names: list[str],
+    is_open: list[bool],
+    may_be_batch: list[bool],
+    cells_of: Callable[[int], Any],
+    coordinates: list[str],
+    batch: list[str],
+    has_edges: bool,
+    edges_are_spatial: bool,
+    /,
+) -> tuple[NDArray[np.float64], NDArray[np.int32], list[int], list[tuple[str, Value]], list[str]]: ...
 def report_page(data: str, /) -> str: ...
 def propagate(
     device: Device,
@@ -105,5 +122,8 @@ def kmeans(
     seed: int,
     show: Show | None,
 ) -> tuple[NDArray[np.int32], NDArray[np.float32], float, int]: ...
+def neighbours(
+    device: Device, points: Dense, count: int, exact: bool, show: Show | None
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...
 def score(labels: NDArray[np.int32], clusters: NDArray[np.int32], /) -> list[float]: ...
 def generate(options: GeneratorOptions, /) -> tuple[NDArray[np.float32], Rows, NDArray[np.int32]]: ...

@@ -49,6 +49,7 @@ class Estimator:
     After `fit`:
         labels_: each node's cluster, from 0, largest cluster first.
         embedding_, orders_, confidence_, learned_edges_: None where the method has none.
+        edges_: the graph that was built, as edges x 2; None if it was given.
         history_: the loss of each epoch, and for HoLe the edges of each round.
         summary_: what the command line writes to summary.json.
         node_ids_: the id of each row of the results, or None for row numbers.
@@ -66,6 +67,7 @@ class Estimator:
     keep_embedding: bool = True
     verbose: bool = False
     runs: int | None = None
+    neighbours: int | None = None
     symmetrize: Literal["max", "sum"] | None = None
     weights: Literal["relative", "stored", "log", "binary"] | None = None
 
@@ -80,6 +82,8 @@ class Estimator:
         y: Any = None,
         *,
         adjacency: Any = None,
+        coordinates: Any = None,
+        batch: Any = None,
         edge_weight: Any = None,
         node_ids: Any = None,
         features: Sequence[Hashable] | None = None,
@@ -90,7 +94,10 @@ class Estimator:
         X: the features as an array, a sparse matrix or a table; a PyTorch Geometric, NetworkX or igraph graph, which
             brings its edges; or None for a graph without features.
         y: known classes, for the rows of X or as a dict by id. They only score the finished result.
-        adjacency: a square matrix, an edge_index, a table of edges or a graph.
+        adjacency: a square matrix, an edge_index, a table of edges or a graph. Without one, each node is linked to its
+            nearest neighbours in the coordinates, or else in the prepared features.
+        coordinates: two or three numbers for each node, or the names of their columns; False for none.
+        batch: each node's sample or slide, or the names of the columns that say so; False for none.
         edge_weight: an array, or the name of a column or an attribute; False for none. By default, weight.
         node_ids: the id of each row of X, or the name of the column that holds them; False for none.
         features: the columns or node attributes to use.
@@ -99,7 +106,8 @@ class Estimator:
         """
         started = time.perf_counter()
         options = make_options(self._method, self.get_params())
-        inputs = gather(X, adjacency, Roles(edge_weight, node_ids, features, table_options))
+        inputs = gather(X, adjacency, Roles(edge_weight, node_ids, features, table_options), coordinates, batch)
+        layout = inputs.layout
         labels, classes = inputs.scored_by(y)
         names = _core.Names([] if inputs.node_ids is None else list(map(str, inputs.node_ids)), inputs.names, classes)
         loaded = time.perf_counter()
@@ -110,7 +118,9 @@ class Estimator:
         outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
         with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
             arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
-            found = _core.fit(engine, *arrays, labels, names, outcome, show)
+            found = _core.fit(
+                engine, *arrays, labels, names, outcome, show, layout.has_edges, layout.coordinates, layout.batches
+            )
 
         self._keep(found, inputs)
         if self.verbose:
@@ -192,6 +202,8 @@ class Estimator:
         self.orders_: NDArray[np.int32] | None = found["orders"]
         self.confidence_: NDArray[np.float32] | None = found["confidence"]
         self.learned_edges_: NDArray[np.int32] | None = found["learned_edges"]
+        self.edges_: NDArray[np.int32] | None = found["edges"]
+        self.n_features_in_: int = inputs.features.shape[1]
         self.summary_: dict[str, Any] = json.loads(found["summary"])
         self.n_clusters_: int = self.summary_["clusters"]
         self.node_ids_ = inputs.node_ids

@@ -11,6 +11,7 @@ from . import _geometric, _tables
 from ._columns import Column, is_table, of_objects
 from ._graphs import Graph, as_graph
 from ._inputs import Inputs, Roles, id_array, may_be_row_numbers
+from ._layout import read_layout, split_table
 from ._matrices import Sparse, as_adjacency, as_features, from_edges, no_features
 from ._tables import GIVEN, Table, is_name
 
@@ -106,22 +107,62 @@ def _by_row(X: Any, adjacency: Any, roles: Roles) -> Inputs:
     return inputs
 
 
-def gather(X: Any, adjacency: Any, roles: Roles) -> Inputs:
-    graph = as_graph(X)
-    _tables.check_options(roles.table_options, graph is not None or is_table(X))
+def _without_edges(X: Any, rows: int, roles: Roles) -> Inputs:
+    """`rows` counts the coordinates, which may be all that there is."""
+    if is_table(X) and X.shape[1] > 0:
+        options = {"feature_format": "table", **roles.table_options}
+        return _tables.read(None, _feature_table(X, roles), options)
+    if X is None and not rows:
+        raise ValueError("there is nothing to cluster; pass X, adjacency=... or coordinates=...")
+    features = no_features(rows) if X is None or is_table(X) else as_features(X)
+    rows, cols = features.shape
+    if cols == 0 and X is not None and not is_table(X):
+        raise ValueError(f"X has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required without a graph.")
+    if rows == 1:
+        raise ValueError("X has only 1 sample, and clusters need more")
+    nowhere = np.empty(0, np.int32)
+    return Inputs(from_edges(nowhere, nowhere, None, rows), features, _given_ids(roles, rows))
+
+
+def gather(X: Any, adjacency: Any, roles: Roles, coordinates: Any = None, batch: Any = None) -> Inputs:
     if isinstance(roles.features, str):
         roles = roles._replace(features=[roles.features])
+    if _geometric.is_data(X):
+        X, adjacency = X.x, X if adjacency is None else adjacency
+    graph = as_graph(X)
+    has_edges = adjacency is not None or graph is not None
+    if has_edges and coordinates is not None and coordinates is not False:
+        raise ValueError("coordinates build the graph; leave out either them or the edges")
+    if is_table(X):
+        rows = len(X)
+        options = {"node_ids": roles.node_ids, **roles.table_options}
+        X, layout = split_table(X, coordinates, batch, has_edges, roles.features, options)
+    else:
+        layout = read_layout([], str, coordinates, batch, has_edges=has_edges)
+        rows = len(coordinates) if len(layout.coordinates) else 0
+    inputs = _nodes_and_edges(X, graph, adjacency, rows, roles)
+    # The nodes that only the edges name come last.
+    if inputs.given_rows and len(layout.batches) == inputs.given_rows:
+        layout.batches = np.pad(layout.batches, (0, inputs.features.shape[0] - inputs.given_rows), constant_values=-1)
+    if len(layout.coordinates) and rows != inputs.features.shape[0]:
+        raise ValueError(f"there are {rows} rows of coordinates, for {inputs.features.shape[0]} nodes")
+    inputs.layout = layout
+    inputs.counts += layout.counts
+    inputs.notes += layout.notes
+    return inputs
+
+
+def _nodes_and_edges(X: Any, graph: Graph | None, adjacency: Any, rows: int, roles: Roles) -> Inputs:
+    _tables.check_options(roles.table_options, graph is not None or is_table(X))
     if graph is not None:
         if adjacency is not None or roles.node_ids is not None:
             raise ValueError("a graph brings its own adjacency and node_ids; for other features, pass it as adjacency")
         return _from_graph(graph, roles)
-    if _geometric.is_data(X):
-        X, adjacency = X.x, X if adjacency is None else adjacency
-    if adjacency is None:
-        raise ValueError("there are no edges; pass them as adjacency=..., or a graph object as X")
     if not is_table(X) and (roles.features is not None or (is_name(roles.node_ids) and roles.node_ids is not False)):
         raise ValueError("features, and a name as node_ids, need X to be a table")
 
+    if adjacency is None:
+        return _without_edges(X, rows, roles)
     if is_table(adjacency):
         if X is None and roles.node_ids is not None:
             raise ValueError("node_ids names the rows of X, which was not given")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._labels import encode_labels
+from ._layout import Layout
 from ._matrices import Matrix, Sparse
 
 
@@ -31,6 +32,7 @@ class Inputs:
     labels: NDArray[np.int32] | None = None  # From a table's own column.
     classes: list[str] = field(default_factory=list)
     given_rows: int | None = None  # If only so many of the first nodes are in an order that the user knows.
+    layout: Layout = field(default_factory=Layout)  # Where it has no edges, the adjacency only stands in.
 
     def scored_by(self, y: Any) -> tuple[NDArray[np.int32] | None, list[str]]:
         """Each node's class, and the classes' names."""

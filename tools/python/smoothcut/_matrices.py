@@ -67,8 +67,11 @@ Matrix = Dense | Sparse
 
 
 def _floats(library: NumPy, array: Array, name: str) -> Array:
-    if library.kind(array) not in "biuf":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    kind = library.kind(array)
+    if kind not in "biufO" or (kind == "O" and any(isinstance(cell, str | bytes) for cell in array.flat)):
+        # In scikit-learn's words too, which its checks look for.
+        remark = ". Complex data not supported" if kind == "c" else ""
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}{remark}")
     return library.cast(array, "float32")
 
 

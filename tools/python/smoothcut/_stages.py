@@ -20,6 +20,11 @@ class Partition(NamedTuple):
     iterations: int
 
 
+class Neighbours(NamedTuple):
+    rows: NDArray[np.int32]  # For each point the others, nearest first.
+    distances: NDArray[np.float32]
+
+
 class Metrics(NamedTuple):
     """Fractions, by scikit-learn's definitions. Accuracy and macro F1 use the best one-to-one matching."""
 
@@ -97,6 +102,20 @@ def kmeans(
             show,
         )
     return Partition(*found)
+
+
+def neighbours(
+    X: Any, count: int = 15, *, exact: bool = False, device: str | Device = "auto", verbose: bool = False
+) -> Neighbours:
+    """Each row's nearest rows by Euclidean distance. Beyond 16,384 rows it finds about 97% of them, unless `exact`."""
+    if is_sparse(X):
+        raise ValueError("neighbours needs dense points")
+    points = as_dense(X, "X")
+    with _started(device, points)._serving(points) as engine, progress_bar(verbose) as show:
+        rows, distances = _core.neighbours(
+            engine, points.export(engine.stream), whole_number("count", count), bool(exact), show
+        )
+    return Neighbours(rows.reshape(distances.shape), distances)
 
 
 def metrics(labels: Any, clusters: Any) -> Metrics:

@@ -90,7 +90,7 @@ def _column_name(value: object) -> str:
     return "" if value is None else "none" if value is False else str(value)
 
 
-def _sources(edges: Table | int, features: Table | None, options: dict[str, Any]) -> _core.Sources:
+def _sources(edges: Table | int | None, features: Table | None, options: dict[str, Any]) -> _core.Sources:
     sources = _core.Sources()
     for name, value in options.items():
         if name in _COLUMN_OPTIONS:
@@ -112,7 +112,7 @@ def _sources(edges: Table | int, features: Table | None, options: dict[str, Any]
 def check_options(options: dict[str, Any], has_columns: bool) -> None:
     known = (*_COLUMN_OPTIONS, *_LIST_OPTIONS, *_OTHER_OPTIONS)
     if unknown := [name for name in options if name not in known]:
-        listed = ", ".join(("adjacency", "edge_weight", "node_ids", "features", *known))
+        listed = ", ".join(("adjacency", "coordinates", "batch", "edge_weight", "node_ids", "features", *known))
         raise TypeError(f"fit has no argument {unknown[0]}; it has {listed}")
     if not has_columns and (idle := options.keys() & {"label_column", "feature_format", *_LIST_OPTIONS}):
         raise ValueError(f"{min(idle)} needs X to be a table or a graph")
@@ -148,7 +148,7 @@ def _node_ids(found: dict[str, Any], tables: list[Table | None]) -> Any:
     return id_array(originals.get(str(node), node) for node in found["nodes"] or numbers)
 
 
-def read(edges: Table | int, features: Table | None, options: dict[str, Any]) -> Inputs:
+def read(edges: Table | int | None, features: Table | None, options: dict[str, Any]) -> Inputs:
     """A number as `edges` stands for a matrix with so many rows, which the caller has."""
     graph = exported(edges.columns) if isinstance(edges, Table) else edges
     rows = None if features is None else exported(features.columns)
@@ -163,7 +163,7 @@ def read(edges: Table | int, features: Table | None, options: dict[str, Any]) ->
     return Inputs(
         Sparse(cols, offsets, indices, weights if len(weights) else None),
         Sparse(*matrix) if isinstance(matrix, tuple) else Dense(matrix),
-        _node_ids(found, [edges if isinstance(edges, Table) else None, features]),
+        _node_ids(found, [features] if edges is None else [edges if isinstance(edges, Table) else None, features]),
         found["names"],
         found["counts"],
         list(map(_in_pythons_words, found["notes"])),
