@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <nettle/sha2.h>
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/data_sets.hpp"
@@ -48,8 +50,24 @@ std::string address_of(const DataSet& set, const std::string& mirror, const std:
   return mirror + (mirror.ends_with('/') ? "" : "/") + file_name;
 }
 
-// The authors publish no checksums, so the whole file is read and its shape compared with the published one.
+std::string sha256_of(const fs::path& path) {
+  sha256_ctx state{};
+  sha256_init(&state);
+  std::array<char, 1U << 16U> piece{};
+  for (std::ifstream file(path, std::ios::binary); file.read(piece.data(), piece.size()).gcount() > 0;)
+    sha256_update(&state, file.gcount(), reinterpret_cast<const uint8_t*>(piece.data()));
+  std::array<uint8_t, SHA256_DIGEST_SIZE> digest{};
+  sha256_digest(&state, digest.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+// Without a checksum, the whole file is read and its shape compared with the published one.
 void check_content(const DataSet& set, const fs::path& file, const std::string& url) {
+  if (!set.sha256.empty()) {
+    if (const std::string found = sha256_of(file); found != set.sha256)
+      throw Error(fmt::format("what {} sent is not {}: its SHA-256 is {}, not {}", url, set.name, found, set.sha256));
+    return;
+  }
   Input input;
   try {
     input = read_input({.graph = file});
