@@ -1,23 +1,22 @@
 #include "host/io/file.hpp"
 
-#define ZLIB_CONST
+#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <span>
 
 #include "host/core/refuse.hpp"
+#include "host/io/archive.hpp"
+#include "host/io/limits.hpp"
 #include "host/io/words.hpp"
 #include "kernels/cpu/allowance.hpp"
 
 namespace smoothcut::io {
 namespace {
-
-constexpr size_t kStep = size_t{1} << 30U;  // zlib counts in 32 bits.
 
 [[noreturn]] void refuse_errno() {
   if (errno == ENOENT) refuse("there is no such file");
@@ -25,51 +24,18 @@ constexpr size_t kStep = size_t{1} << 30U;  // zlib counts in 32 bits.
   refuse("{}", std::generic_category().message(errno));
 }
 
-// Collects a stream of unknown length. `read` returns zero at its end.
-void collect(File& file, const std::function<size_t(std::span<char>)>& read) {
-  const size_t limit = cpu::usable_memory() / 2;
-  std::unique_ptr<char, decltype(&std::free)> memory(nullptr, std::free);
-  size_t size = 0;
-  for (size_t capacity = 0, got = 1; got > 0; size += got) {
-    if (size == capacity) {
-      if (size == limit) refuse("it unpacks to more than {} bytes, half of the memory that it may use", limit);
-      capacity = std::min(limit, std::max<size_t>(2 * capacity, 1U << 16U));
-      // realloc moves a large block's pages, where a vector would copy them.
-      void* grown = std::realloc(memory.get(), capacity);
-      if (grown == nullptr) throw std::bad_alloc();
-      std::ignore = memory.release();
-      memory.reset(static_cast<char*>(grown));
-    }
-    got = read({memory.get() + size, std::min(kStep, capacity - size)});
-  }
-  file.bytes = {memory.get(), size};
-  file.owner = std::move(memory);
+// A spreadsheet's "Unicode text", and what PowerShell's > writes.
+void decode_utf16(File& file) {
+  const std::unique_ptr<void, decltype(&iconv_close)> decoder(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  char* from = const_cast<char*>(file.bytes.data());
+  size_t left = file.bytes.size();
+  const std::shared_ptr<char> memory = allocate_bytes(left / 2 * 3);
+  char* to = memory.get();
+  size_t room = left / 2 * 3;
+  if (iconv(decoder.get(), &from, &left, &to, &room) != 0) refuse("its UTF-16 text is damaged or cut off");
+  file.bytes = {memory.get(), to};
+  file.owner = memory;
   file.on_disk = false;
-}
-
-void gunzip(File& file) {
-  z_stream stream{};
-  if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
-  std::string_view left = file.bytes;
-  bool ended = false;
-  collect(file, [&](std::span<char> out) {
-    stream.next_out = reinterpret_cast<Bytef*>(out.data());
-    stream.avail_out = out.size();
-    while (!ended && stream.avail_out == out.size()) {
-      stream.next_in = reinterpret_cast<const Bytef*>(left.data());
-      stream.avail_in = std::min(kStep, left.size());
-      const int status = inflate(&stream, Z_NO_FLUSH);
-      left.remove_prefix(reinterpret_cast<const char*>(stream.next_in) - left.data());
-      if (status == Z_STREAM_END) {  // Another member may follow, or padding.
-        ended = left.find_first_not_of('\0') == std::string_view::npos;
-        inflateReset(&stream);
-      } else if (status != Z_OK) {
-        refuse("its gzip data is damaged or cut off");
-      }
-    }
-    return out.size() - stream.avail_out;
-  });
 }
 
 struct Unmap {
@@ -81,9 +47,50 @@ struct Unmap {
 
 bool is_mapping(const Owner& owner) { return std::get_deleter<Unmap>(owner) != nullptr; }
 
-std::string File::extension() const {
-  const std::filesystem::path name = lower(path.filename().string());
-  return name.extension() == ".gz" ? name.stem().extension() : name.extension();
+std::string plain_name(const std::string& name) {
+  std::filesystem::path path = lower(name);
+  if (is_among(path.extension().native(), ".gz .bz2 .xz .zst .lz4")) path.replace_extension();
+  return path;
+}
+
+std::string File::extension() const { return std::filesystem::path(plain_name(path)).extension(); }
+
+size_t room_of(const File& file) {
+  const size_t most = cpu::usable_memory() / 2;
+  if (file.room > 0 || file.bytes.empty()) return file.room > 0 ? file.room : most;
+  return std::min(most, kAlwaysUnpacked + kBestDeflateRatio * file.bytes.size());
+}
+
+void collect(File& file, const std::function<size_t(std::span<char>)>& read) {
+  const size_t limit = room_of(file);
+  std::unique_ptr<char, decltype(&std::free)> memory(nullptr, std::free);
+  size_t size = 0;
+  for (size_t capacity = 0, got = 1; got > 0; size += got) {
+    if (size == capacity) {
+      if (size == limit)
+        refuse("it unpacks to more than the limit of {} bytes, which is {}", limit,
+               limit == cpu::usable_memory() / size_t{2}
+                   ? "half of the memory"
+                   : "over 1,032 times its size; if that is right, unpack it first");
+      capacity = std::min(limit, std::max<size_t>(2 * capacity, 1U << 16U));
+      // realloc moves a large block's pages, where a vector would copy them.
+      void* grown = std::realloc(memory.get(), capacity);
+      if (grown == nullptr) throw std::bad_alloc();
+      std::ignore = memory.release();
+      memory.reset(static_cast<char*>(grown));
+    }
+    got = read({memory.get() + size, capacity - size});
+  }
+  file.bytes = {memory.get(), size};
+  file.owner = std::move(memory);
+  file.on_disk = false;
+}
+
+File unwrapped(File file) {
+  file.room = room_of(file);
+  decompress(file);
+  if (file.bytes.starts_with("\xff\xfe") || file.bytes.starts_with("\xfe\xff")) decode_utf16(file);
+  return file;
 }
 
 File load_file(const std::filesystem::path& path) {
@@ -106,8 +113,7 @@ File load_file(const std::filesystem::path& path) {
       return static_cast<size_t>(got);
     });
   }
-  if (file.bytes.starts_with("\x1f\x8b")) gunzip(file);
-  return file;
+  return unwrapped(std::move(file));
 }
 
 void prefer_huge_pages(void* memory, size_t bytes) {

@@ -23,13 +23,25 @@ struct File {
   std::function<void(std::span<const size_t> columns, std::span<float> rows)> fill_numbers;
   /// Typed columns in place of `bytes`. The readers of edge lists, feature tables and label tables all take them.
   std::shared_ptr<const smoothcut::Table> table;
+  /// The limit on what is unpacked from it, if the file that it was itself unpacked from has set one.
+  size_t room = 0;
 
-  /// In lower case, with its point, and without a final ".gz".
+  /// In lower case, with its point, before the suffix of any compression.
   std::string extension() const;
 };
 
-/// Maps a regular file, reads a pipe, and inflates gzip.
+/// In lower case, and without the suffix of any compression.
+std::string plain_name(const std::string& name);
+
+/// Maps a regular file or reads a pipe, and unwraps it.
 File load_file(const std::filesystem::path& path);
+/// Unpacks what is compressed, and turns UTF-16 into UTF-8.
+File unwrapped(File file);
+
+/// The most bytes that anything unpacked from a file may have.
+size_t room_of(const File& file);
+/// Replaces the bytes by a stream of unknown length, within that limit. `read` returns zero at its end.
+void collect(File& file, const std::function<size_t(std::span<char>)>& read);
 
 /// Whether what it owns is a read-only mapping of a file.
 bool is_mapping(const Owner& owner);

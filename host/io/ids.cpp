@@ -25,7 +25,62 @@ std::vector<Key> sorted_by(std::vector<Key> keys, const Rank& rank) {
   return keys;
 }
 
+// A whole number as a program that holds it as a float writes it: 1.23457E+17, or 123456789012345680.0.
+struct Spelling {
+  int64_t digits = 0;  // That the number has.
+  int64_t given = 0;   // Those that are written.
+  bool is_float = true;
+  bool is_round = false;  // Such as 1e+05, which is how R writes 100000.
+};
+
+std::optional<Spelling> spelling_of(std::string text) {
+  if (text.empty() || text[0] < '1' || text[0] > '9') return {};
+  const size_t end = text.find_first_not_of("0123456789");
+  if (end == std::string::npos) return Spelling{std::ssize(text), std::ssize(text), false};
+  if (text.substr(end) == ".0") return Spelling{static_cast<int64_t>(end), static_cast<int64_t>(end)};
+  const size_t letter = text.find_first_of("eE");
+  std::ranges::replace(text, ',', '.');
+  if (end != 1 || letter == std::string::npos || text.find_first_of(".+") == std::string::npos || !to_number(text))
+    return {};
+  const auto exponent = to_digits(text.substr(letter + (text[letter + 1] == '+' ? 2 : 1)));
+  if (!exponent || *exponent > 308) return {};
+  return Spelling{*exponent + 1, std::max<int64_t>(1, static_cast<int64_t>(letter) - 1), true,
+                  text.find_first_not_of(".0", 1) == letter};
+}
+
 }  // namespace
+
+std::optional<Key> rounded_id(const IdList& ids, const IdTable& table) {
+  constexpr int64_t kSureDigits = 15;     // Of a double, and all that a spreadsheet keeps.
+  constexpr int64_t kWrittenDigits = 11;  // A spreadsheet writes more with an exponent.
+  constexpr int64_t kTellingZeros = 9;    // So many do not come by chance.
+  std::optional<Key> shortened;
+  std::optional<Key> padded;
+  int64_t most_shortened = 0;
+  int64_t most_whole = 0;
+  int64_t zeros = 0;
+  Key largest = 0;
+  for (const Key key : ids.keys()) {
+    largest = std::max(largest, key);
+    const std::string text = key < 0 ? table.text(key) : "";
+    const std::optional<Spelling> spelling = spelling_of(text);
+    if (!spelling) continue;
+    if (spelling->is_float && spelling->digits > kSureDigits && !to_whole(text)) return key;
+    if (spelling->given >= spelling->digits) {
+      most_whole = std::max(most_whole, spelling->digits);
+    } else if (spelling->digits > most_shortened && !(spelling->is_round && spelling->digits <= kWrittenDigits)) {
+      most_shortened = spelling->digits;
+      shortened = key;
+    }
+    if (spelling->is_float || spelling->digits <= kSureDigits || zeros < 0) continue;
+    zeros = text.find_first_not_of('0', kSureDigits) == std::string::npos ? zeros + spelling->digits - kSureDigits : -1;
+    // 1000000000000000000 was typed, not rounded.
+    if (text.find_last_not_of('0') >= kWrittenDigits) padded = key;
+  }
+  // A writer that spells other ids of that length in full has only left zeros out.
+  if (most_shortened > std::max(most_whole, std::ssize(std::to_string(largest)))) return shortened;
+  return zeros >= kTellingZeros ? padded : std::nullopt;
+}
 
 std::string_view IdTable::text_at(size_t begin) const {
   uint32_t length = 0;
@@ -129,7 +184,7 @@ IdList distinct_ids(std::span<Key> keys, IdTable& table) {
     if (!value || (text[0] == '0' && text[1] >= '0' && text[1] <= '9')) return ids;
     if (text.find_first_of(".eE") != std::string::npos) pointed.emplace_back(key, *value);
   }
-  if (pointed.empty()) return ids;
+  if (pointed.empty() || rounded_id(ids, table)) return ids;
   std::vector<Key> plain = ids.keys();
   for (const auto& [key, value] : pointed) plain[ids.find(key)] = table.add(value);
   for (Key& key : keys) key = key == kNoKey ? key : plain[ids.find(key)];

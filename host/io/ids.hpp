@@ -111,6 +111,9 @@ class IdList {
 /// The distinct ids of a column. If all are whole numbers, 12.0 first becomes 12: tables of floats write them so.
 IdList distinct_ids(std::span<Key> keys, IdTable& table);
 
+/// An id that has lost digits, as 1.23457E+17 has in a spreadsheet, so that it may stand for several.
+std::optional<Key> rounded_id(const IdList& ids, const IdTable& table);
+
 /// The ids `first`, `first + 1` and so on.
 IdList numbered_ids(int64_t first, int64_t count, IdTable& table);
 

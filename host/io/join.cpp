@@ -22,6 +22,7 @@ std::vector<Key> only_in(const IdList& these, const IdList& others) {
 void check_match(const IdList& graph, const IdList& other, const std::string& what, const Reading& reading) {
   const std::vector<Key> graph_only = only_in(graph, other);
   const std::vector<Key> other_only = only_in(other, graph);
+  reading.options_read.insert("--allow-unmatched");
   if (reading.sources.allow_unmatched || graph_only.empty() || other_only.empty()) return;
   const IdTable& ids = reading.ids;
   const int64_t matched = graph.size() - std::ssize(graph_only);
@@ -116,7 +117,10 @@ Joined join_by_rows(GraphPart& graph, const Matrix& features, Reading& reading) 
     refuse("the graph has {} nodes but the feature matrix has {} rows{}", graph.matrix->rows(), rows,
            features.cols() == graph.matrix->rows() ? "; if its columns are the nodes, say --transpose-features" : "");
   }
+  if (!reading.kinds.empty())
+    refuse("the graph has two kinds of node, so the features need ids; or say --bipartite no");
   if (graph.matrix) {
+    if (graph.ids.empty() && !graph.base) reading.options_read.insert("--index-base");
     return {{rows, std::move(graph.ids), graph.base ? graph.base : reading.sources.index_base, rows},
             *graph.matrix,
             features};

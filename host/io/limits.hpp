@@ -10,8 +10,10 @@ namespace smoothcut::io {
 
 inline constexpr size_t kLongestLine = size_t{64} << 20U;
 
-/// No compressed stream grows by more than this factor, so nothing inside a file can be larger.
+/// Nothing in gzip's or zip's compression grows by more than this factor.
 inline constexpr int64_t kBestDeflateRatio = 1032;
+/// Other compressions can. They may exceed it by so many bytes.
+inline constexpr size_t kAlwaysUnpacked = size_t{256} << 20U;
 
 /// The most rows or columns that a matrix of this many stored entries may claim. Empty ones cost the file nothing.
 inline int64_t most_claimed(int64_t entries) {

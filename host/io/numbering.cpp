@@ -9,6 +9,7 @@
 namespace smoothcut::io {
 
 int index_base(std::span<const Key> ids, int64_t rows, std::optional<int> fixed, const Reading& reading) {
+  if (!fixed) reading.options_read.insert("--index-base");
   if (!fixed) fixed = reading.sources.index_base;
   if (ids.empty()) return fixed.value_or(0);
   const std::optional<NumberRange> range = number_range(ids, reading.ids);
@@ -27,6 +28,17 @@ int index_base(std::span<const Key> ids, int64_t rows, std::optional<int> fixed,
            range->least, range->most);
   }
   return base;
+}
+
+void refuse_rounded_ids(const IdList& ids, const Reading& reading) {
+  const std::optional<Key> rounded = rounded_id(ids, reading.ids);
+  if (!rounded) return;
+  reading.options_read.insert("--allow-unmatched");
+  if (reading.sources.allow_unmatched) return;
+  refuse(
+      "the id {} looks rounded, as by a spreadsheet, so that several nodes may have become one; export the ids as "
+      "text, or say --allow-unmatched to take them as they are",
+      shown(reading.ids.text(*rounded)));
 }
 
 Numbered edges_as_rows(GraphPart& edges, int64_t rows, const Reading& reading) {

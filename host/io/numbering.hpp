@@ -9,6 +9,9 @@ namespace smoothcut::io {
 /// --index-base says. Throws InputError if that leaves it open, or if an id is not the number of a row.
 int index_base(std::span<const Key> ids, int64_t rows, std::optional<int> fixed, const Reading& reading);
 
+/// Throws InputError for ids that have lost digits, unless --allow-unmatched takes them as they are.
+void refuse_rounded_ids(const IdList& ids, const Reading& reading);
+
 struct Numbered {
   Matrix matrix;
   int base = 0;

@@ -2,6 +2,7 @@
 // InputError or an Input that keeps its promises.
 //
 // The first byte chooses options. The rest is up to three files, cut at "\n@@\n": graph, features and labels.
+// One that starts with SIF or MAT loses those letters and is named so, since these formats have no signature.
 #include <cstdlib>
 
 #include "host/io/words.hpp"
@@ -35,9 +36,9 @@ void read(uint8_t choices, std::string_view bytes) {
     const std::string_view file = bytes.substr(0, bytes.find(kCut));
     bytes.remove_prefix(std::min(bytes.size(), file.size() + kCut.size()));
     if (file.empty() && path != &sources.graph) continue;
-    if (file.starts_with("MATLAB")) return;  // That parser is matio's.
-    *path = name;
-    files[name] = file;
+    const std::string mark(file.starts_with("SIF") || file.starts_with("MAT") ? file.substr(0, 3) : "");
+    *path = std::string(name) + '.' + mark;
+    files[*path] = file.substr(mark.size());
   }
   if ((choices & 1U) != 0) sources.index_base = 1;
   if ((choices & 2U) != 0) sources.weight_column = "3";
@@ -45,11 +46,14 @@ void read(uint8_t choices, std::string_view bytes) {
   if ((choices & 8U) != 0) sources.allow_unmatched = true;
   if ((choices & 16U) != 0) sources.categorical = {"2"};
   if ((choices & 32U) != 0) sources.features_header = "2";
+  if ((choices & 64U) == 0) sources.bipartite = true;
   if ((choices & 128U) != 0) sources.id_column = "1";
   try {
     check(read_from_memory(sources, files));
   } catch (const InputError& error) {
     require(error.what()[0] != '\0');
+  } catch (const Error& error) {  // The parsers of matio, HDF5 and Arrow are not here.
+    require(std::string_view(error.what()).find("could not be loaded") != std::string_view::npos);
   }
 }
 

@@ -12,7 +12,7 @@ inline Input read_from_memory(const Sources& sources, const std::map<std::string
   const auto open = [&](const std::filesystem::path& path) {
     const std::string& text = files.at(path);
     const auto bytes = std::make_shared<std::vector<char>>(text.begin(), text.end());
-    return Source{path, File{path, {bytes->data(), bytes->size()}, bytes}};
+    return source_of(unwrapped({path, {bytes->data(), bytes->size()}, bytes}));
   };
   return read_all(sources, nullptr, open).input;
 }

@@ -51,7 +51,7 @@ def test_counts(formats, files, expected):
 @pytest.mark.parametrize(("name", "expected"), [("cora", (2708, 5278, 1433, 7)), ("citeseer", (3327, 4552, 3703, 6))])
 def test_linqs_archives(formats, tmp_path, name, expected):
     archive = formats / f"linqs/{name}.tgz"
-    assert "tar archive; unpack it" in refusal(archive)
+    assert counts(archive) == expected
     with tarfile.open(archive) as members:
         for extension in ("cites", "content"):
             (tmp_path / f"{name}.{extension}").write_bytes(members.extractfile(f"{name}/{name}.{extension}").read())
@@ -84,8 +84,12 @@ def test_names_in_an_archive(formats, tmp_path):
 def test_what_is_no_single_graph(formats):
     assert "1513 separate graphs" in refusal(formats / "ogb_raw")
     assert "2708 x 1433, and must be square" in refusal(formats / "mat/cora_attributes.mat")
-    for path in (formats / "python_only").iterdir():
-        assert "load it in Python" in refusal(path)
+
+
+def test_anndata_and_graphml(formats):
+    cells = formats / "python_only/10x_pbmc68k_reduced.h5ad"
+    assert counts(cells, "--label-column", "bulk_labels") == (700, 4996, 765, 10)
+    assert counts(formats / "python_only/quakers-network.graphml") == (96, 162, 0, 0)
 
 
 def test_matrix_market(formats, tmp_path):

@@ -34,6 +34,15 @@ struct StoredArray {
   bool is_text() const { return type.starts_with('U') || type.starts_with('S'); }
 };
 
+/// A vector of that type, or one text.
+template <class T>
+StoredArray array_of(std::string type, std::vector<T> values, std::string name = "an attribute") {
+  const auto held = std::make_shared<const std::vector<T>>(std::move(values));
+  const std::string_view bytes(reinterpret_cast<const char*>(held->data()), held->size() * sizeof(T));
+  const std::int64_t count = type[0] == 'S' ? 1 : std::ssize(*held);
+  return {.type = std::move(type), .shape = {count}, .data = source_in_memory(std::move(name), bytes, held)};
+}
+
 bool is_npy(std::string_view bytes);
 /// Reads the header.
 StoredArray open_npy(ByteSource source);

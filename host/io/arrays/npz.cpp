@@ -132,11 +132,13 @@ ArrayStore open_npz(const File& file) {
       store.names.push_back(name.stem());
     }
   }
-  if (members.empty()) refuse("it is a zip archive with no NumPy arrays; unpack it, or save a workbook as CSV");
+  if (members.empty()) refuse("it is a zip archive with no NumPy arrays");
   store.open = [file, members](const std::string& name) {
     const zip_stat_t& status = members.at(name);
     if (status.size / kBestDeflateRatio > file.bytes.size())
       refuse("{} claims {} bytes, more than the file can hold", name, status.size);
+    if (!file.on_disk && status.size > room_of(file))
+      refuse("{} unpacks to more than the limit of {} bytes for this file", name, room_of(file));
     const auto member = std::make_shared<Member>(file, status, name);
     return open_npy(
         {name, static_cast<int64_t>(status.size), [member](std::span<char> bytes) { member->read(bytes); }});

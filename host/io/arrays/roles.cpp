@@ -28,8 +28,10 @@ constexpr std::array<Naming, 3> kNamings{
       "label y gnd group nodelabels nodelabel target targets classes truth", "label labels"}}};
 // Arrays that describe others, or are known to be of no use.
 constexpr std::string_view kSideArrays =
-    "nodenames attrnames featurenames classnames numnodes numnodeslist numedgeslist edgeweight edgeweights weights "
-    "metadata";
+    "nodenames attrnames featurenames classnames numnodes numnodeslist numedgeslist metadata";
+constexpr std::string_view kWeights = "edgeweight edgeweights weight weights";
+// They may as well be the edges' kinds or times.
+constexpr std::string_view kEdgeValues = "edgeattr edgeattrs edgefeat edgefeature edgefeatures";
 
 class Picker {
  public:
@@ -52,17 +54,12 @@ class Picker {
     }
     name_nodes(parts);
     if (parts.features) parts.features->layout = read_layout(store_, used_, parts.features->matrix.rows(), reading_);
+    if (role == Role::graph) note_unused_weights();
     if (role == Role::graph && sources.features.empty() && !parts.features) note_unused();
     return parts;
   }
 
  private:
-  std::string all_names() const {
-    std::vector<std::string> names(std::min<size_t>(items_.size(), 20));
-    for (size_t i = 0; i < names.size(); ++i) names[i] = items_[i].name;
-    return fmt::format("{}", fmt::join(names, ", "));
-  }
-
   std::vector<const Item*> named_for(const Naming& naming) const {
     std::array<std::vector<const Item*>, 3> ranks;
     for (const Item& item : items_) {
@@ -77,7 +74,8 @@ class Picker {
         ranks[2].push_back(&item);
       }
     }
-    if (ranks[0].size() > 1) ranks[0].resize(1);  // A sparse matrix is listed first.
+    // Of gnn-benchmark's two forms, the sparse one wins. It is listed first.
+    if (ranks[0].size() > 1 && ranks[0][0]->prefix && !ranks[0][1]->prefix) ranks[0].resize(1);
     return !ranks[0].empty() ? ranks[0] : !ranks[1].empty() ? ranks[1] : ranks[2];
   }
 
@@ -85,12 +83,9 @@ class Picker {
     const Naming& naming = kNamings[static_cast<size_t>(role)];
     const std::string& given = reading_.sources.*naming.given;
     std::vector<const Item*> found = named_for(naming);
+    if (items_.size() > 1 || is_needed) reading_.options_read.insert(naming.option);
     if (given == "none" && !is_needed) return nullptr;
-    if (!given.empty() && (is_needed || items_.size() > 1)) {
-      const auto item = std::ranges::find(items_, lower(given), [](const Item& each) { return lower(each.name); });
-      if (item == items_.end()) refuse("{} is {}, but it has only: {}", naming.option, shown(given), all_names());
-      found = {&*item};
-    }
+    if (!given.empty() && (is_needed || items_.size() > 1)) found = {&item_named(items_, {given, naming.option})};
     if (found.empty() && is_needed && items_.size() == 1 && (role != Role::graph || could_be_graph(items_.front())))
       found = {&items_.front()};
     if (found.size() > 1) {
@@ -101,7 +96,7 @@ class Picker {
       refuse("no array is named as the {}{}; name one of these with {}: {}", naming.role,
              role == Role::graph ? ", and it has no gnn-benchmark graph (adj_data, adj_indices, adj_indptr, adj_shape)"
                                  : "",
-             naming.option, all_names());
+             naming.option, names_of(items_));
     }
     if (found.empty()) return nullptr;
     used_.push_back(found.front());
@@ -153,15 +148,44 @@ class Picker {
     GraphPart graph = by_rows && shape[1] == 3 ? read_triples(array) : read_pairs(array, by_rows);
     if (is_index) graph.base = 0;
     graph.ids = IdList(graph.ends);
-    const bool takes_weights = graph.weights.empty() && reading_.sources.weight_column != "none";
-    if (const auto weights = takes_weights ? side_array("edgeweight edgeweights weights", "weight") : std::nullopt) {
-      const Array<float> values = read_values<float>(*weights);
-      if (2 * values.values.size() != graph.ends.size())
-        refuse("there are {} weights for {} edges", values.values.size(), graph.ends.size() / 2);
+    if (const Item* weights = by_rows && shape[1] == 3 ? nullptr : pick_weights()) {
+      const Array<float> values = read_values<float>(store_.require(weights->name));
+      if (2 * values.values.size() != graph.ends.size()) {
+        refuse("{} has {} weights for {} edges; --weight-column none ignores them", weights->name, values.values.size(),
+               graph.ends.size() / 2);
+      }
       graph.weights.assign(values.values.begin(), values.values.end());
     }
     reading_.read_edge_columns = true;
     return graph;
+  }
+
+  const Item* pick_weights() {
+    const std::string& given = reading_.sources.weight_column;
+    if (given == "none") return nullptr;
+    const auto known =
+        std::ranges::find_if(items_, [](const Item& item) { return is_among(simple(item.name), kWeights); });
+    if (given.empty() && known == items_.end()) return nullptr;
+    const Item& item = given.empty() ? *known : item_named(items_, {given, "--weight-column"});
+    used_.push_back(&item);
+    reading_.file().parts.push_back({item.name, "weight"});
+    return &item;
+  }
+
+  static bool is_on_edges(const Item& item) {
+    return is_among(simple(item.name), kWeights) || is_among(simple(item.name), kEdgeValues);
+  }
+
+  void note_unused_weights() {
+    for (const Item& item : items_) {
+      if (!is_on_edges(item) || std::ranges::count(used_, &item) > 0 || !reading_.sources.weight_column.empty())
+        continue;
+      reading_.file().parts.push_back({item.name, "left out"});
+      reading_.count("ignored_arrays", 1,
+                     fmt::format("{}: left out {}; {}", reading_.file().path, item.name,
+                                 reading_.read_edge_columns ? "--weight-column can name it as the weights"
+                                                            : "a matrix holds its own weights"));
+    }
   }
 
   Key end_of(int64_t number) const {
@@ -199,6 +223,7 @@ class Picker {
 
   FeaturePart read_features(const Item& item) {
     FeaturePart features{read_matrix(store_, item)};
+    reading_.options_read.insert("--transpose-features");
     if (reading_.sources.transpose_features) features.matrix = transposed(features.matrix);
     const int64_t cols = features.matrix.cols();
     features.names = read_names("attrnames featurenames", "feature names", cols, cols);
@@ -222,6 +247,13 @@ class Picker {
       for (const std::string& text : read_texts(*array))
         labels.classes.push_back(is_unlabelled(text) ? kNoKey : reading_.ids.add(text));
       return labels;
+    } else if (array->type.starts_with('f')) {
+      const Array<double> numbers = read_values<double>(*array);
+      for (const double number : numbers.values) {
+        if (number >= 0 && (number != std::trunc(number) || number > 0x1p53))
+          refuse("{} holds {}, where a whole number is needed", item.name, number);
+        labels.classes.push_back(number >= 0 ? reading_.ids.add(static_cast<int64_t>(number)) : kNoKey);  // Or NaN.
+      }
     } else {
       const Array<int64_t> numbers = read_values<int64_t>(*array);
       for (const int64_t number : numbers.values)
@@ -251,6 +283,7 @@ class Picker {
   void name_nodes(Parts& parts) {
     const std::optional<int64_t> nodes = node_count(parts);
     const bool is_wanted = parts.graph || reading_.sources.id_column != "none";
+    if (!is_wanted) reading_.options_read.insert("--id-column");
     IdList ids;
     const std::vector<std::string> names =
         is_wanted ? read_names("nodenames", "node names", nodes.value_or(0), nodes.value_or(kMaxExtent))
@@ -277,7 +310,7 @@ class Picker {
     std::vector<std::string> unused;
     for (const Item& item : items_) {
       const std::string name = simple(item.name);
-      if (std::ranges::count(used_, &item) == 0 && !is_among(name, kSideArrays) &&
+      if (std::ranges::count(used_, &item) == 0 && !is_among(name, kSideArrays) && !is_on_edges(item) &&
           name.find("mask") == std::string::npos && name.find("label") == std::string::npos) {
         unused.push_back(item.name);
       }

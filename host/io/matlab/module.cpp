@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <mutex>
 
 namespace smoothcut::matlab {
 namespace {
@@ -12,7 +11,6 @@ namespace {
 using MatVariable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 
 // matio reports damage only to a global log, and may then return zeros in place of the data.
-std::mutex entered;
 std::string complaint;
 
 class OpenFile {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,7 +32,9 @@ struct Listing {
   std::vector<Entry> entries;
 };
 
-/// Neither matio nor HDF5 may be entered by two threads at once.
+/// Neither matio nor HDF5 may be entered by two threads at once. The module's own functions hold this.
+inline std::mutex entered;
+
 struct Module {
   const char* version;
   Listing (*list)(const char* path);

@@ -78,15 +78,51 @@ bool starts_with_ids(const Table& table) {
   return 10 * firsts.size() > 9 * table.sample.size();
 }
 
+int64_t misfits(const Table& table) {
+  return std::ranges::count_if(table.sample, [&](const SampleRow& row) { return !table.fits(row.cells); });
+}
+
+std::string_view name_of(char mark) { return std::ranges::find(kSeparators, mark, &Separator::mark)->name; }
+
+// Two marks both give regular rows. Whether the table's stands inside a cell, as in "ann,bob,work;gym".
+bool gives_way(const Table& table, const Table& rival) {
+  const Cells& last = table.sample.back().cells;
+  if (rival.separator == kBlanks) {  // Blanks also stand inside names, and after other separators.
+    const auto is_cut = [&](const std::string& cell) { return cell.ends_with(table.separator); };
+    if (last[0].find(" {'") != std::string::npos) return true;  // NetworkX's edge data.
+    return rival.needed > 2 && misfits(rival) < misfits(table) &&
+           std::ranges::none_of(rival.sample.back().cells, is_cut);
+  }
+  if (misfits(rival) != misfits(table)) return misfits(rival) < misfits(table);
+  // No header tells them apart. A first cell is an id or a number, which holds no separators.
+  int64_t fewest = std::numeric_limits<int64_t>::max();
+  bool is_prose = true;  // As in "Smith, Ann".
+  for (const SampleRow& row : table.sample) {
+    const std::string& cell = row.cells[0];
+    if (!table.fits(row.cells)) continue;
+    if (table.text[row.offset] == '"' || to_number(cell, ',')) return false;
+    fewest = std::min<int64_t>(fewest, std::ranges::count(cell, rival.separator));
+    is_prose = is_prose && cell.find(std::string{rival.separator, ' '}) != std::string::npos;
+  }
+  if (fewest == 0 || (fewest == 1 && is_prose)) return false;
+  if (fewest > 1 && rival.separator == ',') return true;
+  // Ids such as sp|P04637|P53_HUMAN are common.
+  if (rival.separator == '|' && table.fits(last) && last[1].find('|') != std::string::npos) return false;
+  refuse("its cells may be separated by {}s or by {}s; say which with --separator", name_of(table.separator),
+         name_of(rival.separator));
+}
+
 Table with_separator(const Table& blank, const std::string& given, bool phrases) {
   if (!given.empty()) {
     const auto* const named = std::ranges::find(kSeparators, given, &Separator::name);
     if (named == kSeparators.end()) refuse("there is no separator {}", shown(given));
     return sampled(blank, named->mark, true).table;
   }
+  std::optional<Table> regular;
   std::optional<Table> misquoted;
   std::optional<Table> ragged;
   for (const Separator& separator : kSeparators) {
+    if (regular && regular->separator == '\t') break;  // No cell holds one.
     const Trial trial = sampled(blank, separator.mark, false);
     const Table& table = trial.table;
     const size_t cut = std::ranges::count_if(table.sample, [](const SampleRow& row) { return row.cells.size() > 1; });
@@ -94,10 +130,10 @@ Table with_separator(const Table& blank, const std::string& given, bool phrases)
     if (separator.mark == kBlanks && phrases && !starts_with_ids(table) && !table.is_numeric(0)) continue;
     const bool is_ragged = !is_regular(table) || (separator.mark == kBlanks && ragged && ragged->separator == '\t' &&
                                                   ragged->needed != table.needed);
-    if (!is_ragged && !trial.has_stray_quotes) return table;
-    std::optional<Table>& fallback = is_ragged ? ragged : misquoted;
-    if (!fallback) fallback = table;
+    std::optional<Table>& best = is_ragged ? ragged : trial.has_stray_quotes ? misquoted : regular;
+    if (!best || (&best == &regular && gives_way(*regular, table))) best = table;
   }
+  if (regular) return *regular;
   if (misquoted) return *misquoted;
   return ragged ? *ragged : sampled(blank, kWholeLines, true).table;
 }
@@ -146,8 +182,8 @@ Table find_dialect(std::string_view text, const Sources& sources, bool phrases) 
   if (table.sample.empty()) refuse("it has no rows");
   table.decimal = decimal_mark(table, sources.decimal);
 
-  const auto* const separator = std::ranges::find(kSeparators, table.separator, &Separator::mark);
-  table.layout = separator == kSeparators.end() ? "one column" : fmt::format("separated by {}s", separator->name);
+  table.layout =
+      table.separator == kWholeLines ? "one column" : fmt::format("separated by {}s", name_of(table.separator));
   if (table.decimal == ',' && text.find(',') != std::string_view::npos) table.layout += ", decimal commas";
   return table;
 }

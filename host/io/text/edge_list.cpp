@@ -1,7 +1,11 @@
 // One edge a row: two ids, and perhaps a weight.
 #include <algorithm>
 
+#include <cmath>
+
 #include "host/core/refuse.hpp"
+#include "host/io/kinds.hpp"
+#include "host/io/numbering.hpp"
 #include "host/io/text/columns.hpp"
 #include "host/io/text/readers.hpp"
 #include "host/io/words.hpp"
@@ -10,10 +14,11 @@ namespace smoothcut::io {
 namespace {
 
 constexpr std::string_view kSources =
-    "source src from u start head origin fromnodeid fromnode fromid sourceid sourcenode srcid startid citing";
+    "source src from u start head origin fromnodeid fromnode fromid sourceid sourcenode srcid startid citing subject";
 constexpr std::string_view kTargets =
-    "target tgt dst dest destination to v end tail tonodeid tonode toid targetid targetnode dstid endid cited";
+    "target tgt dst dest destination to v end tail tonodeid tonode toid targetid targetnode dstid endid cited object";
 constexpr std::string_view kWeights = "weight weights edgeweight w";
+constexpr std::string_view kRelations = "relation relationship relationtype rel predicate interaction edgetype";
 // More columns than this, none of them known by name, are likelier a matrix than a list.
 constexpr size_t kMostUnknownColumns = 8;
 
@@ -77,6 +82,7 @@ std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, con
   });
   if (like_others || cells[0].find_first_of("/@") != std::string::npos) return false;
   if (are_twins(cells[0], cells[1]) || (is_id_name(cells[0]) && is_id_name(cells[1]))) return true;
+  if ((table.needed > 2 && are_twins(cells[0], cells[2])) || name_two_kinds(cells[0], cells[1]) == true) return true;
   if (starts_with_word(cells[0], kSources) && starts_with_word(cells[1], kTargets)) return true;
   if (is_a_node(table.sample.back().cells[0], true) && !is_a_node(cells[0], false) && !is_a_node(cells[1], false))
     return true;
@@ -86,20 +92,25 @@ std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, con
 struct EdgeColumns {
   std::array<size_t, 2> ends{};
   std::optional<size_t> weight;
+  bool are_named = false;  ///< Whether the ends are more than the first columns that could be.
 };
 
 // The ends of a table that does not name them: twins, or else the first two that are known to be nothing else.
 std::array<size_t, 2> unnamed_ends(const Table& table, std::vector<size_t> open) {
   if (!table.header.empty()) {
-    for (const std::string_view other : {"unnamed0 index", "id edgeid time timestamp date year type"}) {
+    for (const std::string_view other :
+         std::array<std::string_view, 3>{"unnamed0 index", "id edgeid time timestamp date year type", kRelations}) {
       std::vector<size_t> kept = open;
       std::erase_if(kept, [&](size_t column) {
         return table.header[column].empty() || is_among(simple(table.header[column]), other);
       });
       if (kept.size() >= 2) open = kept;
     }
-    for (size_t at = 0; at + 1 < open.size(); ++at) {
-      if (are_twins(table.header[open[at]], table.header[open[at + 1]])) return {open[at], open[at + 1]};
+    // Side by side, or with something between them. But in "gene1,score1,gene2,score2" the first pair is meant.
+    for (const size_t gap : {1, 2}) {
+      for (size_t at = 0; at + gap < open.size() && (gap == 1 || at == 0); ++at) {
+        if (are_twins(table.header[open[at]], table.header[open[at + gap]])) return {open[at], open[at + gap]};
+      }
     }
   }
   if (open.size() < 2) refuse("line {} has no two ids, so it is not a list of edges", table.line(table.sample.front()));
@@ -125,6 +136,9 @@ EdgeColumns choose_columns(const Table& table, const Sources& sources) {
   }
   columns.ends = source && target ? std::array{*source, *target} : unnamed_ends(table, open);
   const auto [from, to] = columns.ends;
+  columns.are_named =
+      (source && target) || (!table.header.empty() && (are_twins(table.header[from], table.header[to]) ||
+                                                       name_two_kinds(table.header[from], table.header[to]) == true));
   if (source && target && sources.source_column.empty() && is_among(simple(table.header[from]), "from start")) {
     // After two other columns, these are likely the times between which an edge lasted.
     const std::array<size_t, 2> first =
@@ -150,7 +164,7 @@ EdgeColumns choose_columns(const Table& table, const Sources& sources) {
       if (to_number(cell, table.decimal) || looks_numeric(cell)) {
         refuse(
             "line {0} has {1} in column {2}, which may be a weight or not; say which with --weight-column {2} or "
-            "--weight-column none",
+            "--weight-column none, or name it as an end with --source-column and --target-column",
             table.line(row), shown(cell), column + 1);
       }
     }
@@ -201,10 +215,67 @@ void refuse_header_as_ids(const Table& table, const EdgeColumns& chosen, const G
          line_of_row(table, (std::ranges::find(graph.ends, from) - graph.ends.begin()) / 2));
 }
 
-Table open_edge_list(const File& file, Reading& reading) {
-  if (file.table) return typed_table(file.table);
+// In triples, as in "TP53 binds MDM2", the ends are not the first two columns. They are the two that share ids.
+void reconsider_ends(const Table& table, EdgeColumns& chosen, Columns& columns, Reading& reading) {
+  size_t third = chosen.ends[1] + 1;
+  while (third < table.needed && (third == chosen.weight || table.is_void(third))) ++third;
+  if (chosen.are_named || third >= table.needed || ends_share_ids(columns.keys)) return;
+  const bool is_between_numbers =
+      table.is_numeric(chosen.ends[0]) && !table.is_numeric(chosen.ends[1]) && table.header.empty();
+  if (table.is_numeric(third) && !is_between_numbers) return;  // Amounts coincide with ids by chance.
+  const std::vector<Key> last = read_columns(table, {&third, 1}, {}, reading.ids).keys;
+  const auto count_distinct = [&](size_t side) {
+    IdList distinct;
+    for (size_t at = side; at < columns.keys.size(); at += 2) {
+      if (columns.keys[at] != kNoKey) distinct.add(columns.keys[at]);
+    }
+    return distinct.size();
+  };
+  const int64_t others = IdList(last).size();
+  for (const size_t dropped : {1, 0}) {
+    std::vector<Key> ends(columns.keys.size());
+    for (size_t row = 0; row < last.size(); ++row) {
+      ends[2 * row] = columns.keys[2 * row + 1 - dropped];
+      ends[2 * row + 1] = last[row];
+    }
+    const bool is_linked = ends_share_ids(ends);
+    const int64_t values = count_distinct(dropped);
+    const bool is_relation = values < others && 2 * values <= columns.rows;
+    if (is_linked && (is_relation || table.is_numeric(chosen.ends[dropped]))) {
+      chosen.ends = {chosen.ends[1 - dropped], third};
+      columns.keys = std::move(ends);
+      return;
+    }
+    if (is_linked || (dropped == 0 && count_distinct(1) < others && 2 * count_distinct(1) <= columns.rows)) {
+      refuse("the ends may be {} and {}, or {} may be one of them; say which with --source-column and --target-column",
+             table.title(chosen.ends[0]), table.title(chosen.ends[1]), table.title(third));
+    }
+  }
+}
+
+// Floats that are this large have lost their last digits.
+void refuse_float_ids(const Table& table, const EdgeColumns& chosen) {
+  for (const size_t end : chosen.ends) {
+    const Column& column = table.typed->columns[end];
+    const double exact = std::holds_alternative<Column::Floats>(column.cells) ? 0x1p24 : 0x1p53;
+    if (exact > 0x1p24 && !std::holds_alternative<Column::Doubles>(column.cells)) continue;
+    for (int64_t row = 0, rows = column.rows(); row < rows; ++row) {
+      if (std::abs(column.number(row)) > exact)
+        refuse("{} holds ids as floats, which round those such as {}; save them as integers or text", table.title(end),
+               column.text(row));
+    }
+  }
+}
+
+// KONECT's first line says whether the graph is bipartite.
+std::optional<bool> stated_kinds(const Table& table) {
+  if (!table.text.starts_with('%')) return {};
+  const std::string_view words = table.text.substr(std::min(table.text.size(), table.text.find_first_not_of("% ")), 4);
+  return words.substr(0, words.find_first_of(" \t\r\n")) == "bip" ? std::optional(true) : std::nullopt;
+}
+
+void find_edge_header(Table& table, const File& file, Reading& reading) {
   const Sources& sources = reading.sources;
-  Table table = find_dialect(as_text(file.bytes), sources, false);
   const bool is_linqs = file.extension() == ".cites" && sources.graph_header.empty() && table.width == 2 &&
                         !names_ends(table, table.sample.front());
   find_header(table,
@@ -212,7 +283,15 @@ Table open_edge_list(const File& file, Reading& reading) {
                names_ends,
                [&](const Table& open, const SampleRow& row) { return is_edge_header(open, row, reading); }},
               reading);
-  return table;
+}
+
+bool may_be_matrix(const Table& table, const Sources& sources) {
+  if (table.needed < 3 || !(sources.source_column + sources.target_column + sources.weight_column).empty())
+    return false;
+  // The nodes of a matrix may be called u and v.
+  const Cells& first = table.typed ? table.header : table.sample.front().cells;
+  const std::optional<size_t> source = column_named(first, kSources);
+  return !source || !column_named(first, kTargets) || first[*source].size() == 1;
 }
 
 }  // namespace
@@ -220,13 +299,20 @@ Table open_edge_list(const File& file, Reading& reading) {
 GraphPart read_edge_list(const File& file, Reading& reading) {
   const Sources& sources = reading.sources;
   if (file.extension() == ".content") refuse("it holds features; give it as --features, and the .cites file as GRAPH");
-  const Table table = open_edge_list(file, reading);
-  const EdgeColumns chosen = choose_columns(table, sources);
+  Table table = file.table ? typed_table(file.table) : find_dialect(as_text(file.bytes), sources, false);
+  if (may_be_matrix(table, sources)) {
+    if (std::optional<GraphPart> matrix = read_adjacency_table(table, reading)) return std::move(*matrix);
+  }
+  if (!table.typed) find_edge_header(table, file, reading);
+  EdgeColumns chosen = choose_columns(table, sources);
+  if (table.typed) refuse_float_ids(table, chosen);
+  reading.options_read.insert("--source-column");
   reading.read_edge_columns = true;
 
   std::vector<size_t> weight;
   if (chosen.weight) weight.push_back(*chosen.weight);
   Columns columns = read_columns(table, chosen.ends, weight, reading.ids, "; --weight-column none ignores weights");
+  reconsider_ends(table, chosen, columns, reading);
   check_rows(table, chosen, columns);
   const int64_t missing = fill_with_medians(columns.numbers, weight.size());
   reading.count("missing_weights", missing,
@@ -252,6 +338,9 @@ GraphPart read_edge_list(const File& file, Reading& reading) {
   graph.ids = distinct_ids(graph.ends, reading.ids);
   refuse_placeholders(table, graph, reading.ids);
   refuse_header_as_ids(table, chosen, graph, reading);
+  refuse_rounded_ids(graph.ids, reading);
+  const auto name = [&](size_t end) { return table.header.empty() ? "" : table.header[chosen.ends[end]]; };
+  separate_kinds(graph, {name(0), name(1)}, stated_kinds(table), reading);
   return graph;
 }
 

@@ -21,7 +21,7 @@ Banner read_banner(std::span<const std::string_view> cells) {
   words.resize(5);
   if (words[3] == "complex") refuse("it holds complex numbers");
   if (words[1] != "matrix" || !is_among(words[2], "coordinate array") ||
-      !is_among(words[3], words[2] == "array" ? "real double integer" : "real double integer pattern") ||
+      !(is_among(words[3], "real double integer unsigned-integer") || (words[3] == "pattern" && words[2] != "array")) ||
       !is_among(words[4], "general symmetric skew-symmetric hermitian")) {
     refuse("its Matrix Market banner is not that of a real, integer or pattern matrix");
   }
@@ -33,11 +33,11 @@ Banner read_banner(std::span<const std::string_view> cells) {
 
 class Entries {
  public:
-  explicit Entries(std::string_view text) : text_(text), records_(text, 0, text.size(), kBlanks, false) {}
+  Entries(std::string_view text, size_t begin) : text_(text), records_(text, begin, text.size(), kBlanks, false) {}
 
   bool next() {
     while (records_.next()) {
-      if (std::exchange(is_first_, false) || !records_.cells()[0].starts_with('%')) return true;
+      if (!records_.cells()[0].starts_with('%')) return true;
     }
     return false;
   }
@@ -64,8 +64,15 @@ class Entries {
  private:
   std::string_view text_;
   Records records_;
-  bool is_first_ = true;
 };
+
+// Where the banner and the comments end. Those are not cut into cells, since they may hold any quotes.
+size_t end_of_header(std::string_view text) {
+  size_t at = 0;
+  while ((at = text.find_first_not_of(" \t\r\n", at)) < text.size() && text[at] == '%')
+    at = text.find_first_of("\r\n", at);
+  return std::min(at, text.size());
+}
 
 // Column by column; of a symmetric matrix, only what is on or below the diagonal.
 Matrix read_array(Entries& entries, const Banner& banner, int64_t rows, int64_t cols) {
@@ -106,9 +113,11 @@ bool is_matrix_market(std::string_view bytes) {
 }
 
 Matrix read_matrix_market(const File& file, Reading& reading) {
-  Entries entries(as_text(file.bytes));
-  entries.next();
-  const Banner banner = read_banner(entries.cells());
+  const std::string_view text = as_text(file.bytes);
+  Records first(text, 0, text.size(), kBlanks, false);
+  first.next();
+  const Banner banner = read_banner(first.cells());
+  Entries entries(text, end_of_header(text));
   reading.file().format = fmt::format("Matrix Market, {}{}", banner.is_array ? "array" : "coordinates",
                                       banner.mirror == 0 ? "" : ", one triangle");
   entries.expect(banner.is_array ? 2 : 3);

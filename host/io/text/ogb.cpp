@@ -1,22 +1,21 @@
-// The Open Graph Benchmark's raw folder: CSV files without headers, in which nodes are rows from 0.
+// The Open Graph Benchmark's raw folder: CSV files without headers, in which nodes are rows from 0. Its largest
+// graphs have two .npz files in their place.
 #include <numeric>
 
 #include "host/core/refuse.hpp"
+#include "host/io/arrays/npz.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/numbering.hpp"
 #include "host/io/text/node_table.hpp"
 #include "host/io/text/readers.hpp"
+#include "host/io/words.hpp"
 
 namespace smoothcut::io {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::optional<fs::path> member(const fs::path& folder, const std::string& name) {
-  for (const fs::path& path : {folder / (name + ".csv.gz"), folder / (name + ".csv")}) {
-    if (std::error_code unknown; fs::exists(path, unknown)) return path;
-  }
-  return {};
+std::optional<std::string> member(const Folder& folder, const std::string& name) {
+  const std::optional<std::string> found = folder.find(name);
+  return found ? found : folder.find("raw/" + name);
 }
 
 std::vector<size_t> all_columns(const Table& table) {
@@ -26,24 +25,65 @@ std::vector<size_t> all_columns(const Table& table) {
 }
 
 // Calls `read` with the member's table, if there is such a member.
-void with_member(const fs::path& folder, const std::string& name, const char* role, Reading& reading,
+void with_member(const Folder& folder, const std::string& name, const char* role, Reading& reading,
                  const std::function<void(const Table&)>& read) {
-  const std::optional<fs::path> path = member(folder, name);
+  const std::optional<std::string> path = member(folder, name + ".csv");
   if (!path) return;
+  const std::string file_name = std::filesystem::path(*path).filename();
   try {
-    const File file = load_file(*path);
+    const File file = folder.open(*path);
     read(bare_table(file.bytes, reading));
   } catch (const InputError& error) {
-    refuse("{}: {}", path->filename().string(), error.what());
+    refuse("{}: {}", file_name, error.what());
   }
-  reading.file().parts.push_back({path->filename(), role});
+  reading.file().parts.push_back({file_name, role});
+}
+
+std::vector<float> read_weights(const Folder& folder, size_t edges, Reading& reading) {
+  const std::string& given = reading.sources.weight_column;
+  reading.read_edge_columns = true;
+  std::vector<float> weights;
+  if (given == "none") return weights;
+  const std::string name = !given.empty() ? given : member(folder, "edge-weight.csv") ? "edge-weight" : "edge_weight";
+  if (!given.empty() && !member(folder, name + ".csv"))
+    refuse("--weight-column is {0}, but it has no {0}.csv", printable(given));
+  with_member(folder, name, "weight", reading, [&](const Table& table) {
+    if (table.needed != 1)
+      refuse("it has {} columns, and weights are one; --weight-column none ignores it", table.needed);
+    weights = read_columns(table, {}, all_columns(table), reading.ids).numbers;
+    if (weights.size() != edges) refuse("it has {} weights for {} edges", weights.size(), edges);
+  });
+  if (weights.empty() && member(folder, "edge-feat.csv")) {
+    reading.count(
+        "ignored_arrays", 1,
+        reading.file().path + ": left out edge-feat; if it is one column of weights, say --weight-column edge-feat");
+  }
+  return weights;
+}
+
+ArrayStore open_binary_layout(const Folder& folder) {
+  ArrayStore store = open_npz(folder.open(*member(folder, "data.npz")));
+  store.format = "Open Graph Benchmark folder";
+  const std::optional<std::string> path = member(folder, "node-label.npz");
+  if (!path) return store;
+  const ArrayStore labels = open_npz(folder.open(*path));
+  store.names.insert(store.names.end(), labels.names.begin(), labels.names.end());
+  store.open = [labels, open = store.open](const std::string& name) {
+    return labels.find(name) ? labels.open(name) : open(name);
+  };
+  return store;
 }
 
 }  // namespace
 
-bool is_ogb_folder(const fs::path& folder) { return member(folder, "num-node-list") && member(folder, "edge"); }
+bool is_ogb_folder(const Folder& folder) {
+  return (member(folder, "num-node-list.csv") && member(folder, "edge.csv")) || folder.find("raw/data.npz") ||
+         (folder.find("data.npz") && folder.find("node-label.npz"));
+}
 
-Parts read_ogb_folder(const fs::path& folder, Role role, Reading& reading) {
+Parts read_ogb_folder(const Folder& folder, Role role, Reading& reading) {
+  if (member(folder, "data.npz")) return read_arrays(open_binary_layout(folder), role, reading);
+  reading.options_read.insert({"--separator", "--decimal", "--comments"});
   reading.file().format = "Open Graph Benchmark folder";
   int64_t nodes = 0;
   with_member(folder, "num-node-list", "the number of nodes", reading, [&](const Table& table) {
@@ -54,14 +94,16 @@ Parts read_ogb_folder(const fs::path& folder, Role role, Reading& reading) {
 
   Parts parts;
   if (role == Role::graph) {
+    GraphPart edges{.base = 0};
     with_member(folder, "edge", "graph", reading, [&](const Table& table) {
       if (table.needed != 2) refuse("it has {} columns, not 2", table.needed);
-      GraphPart edges{.ends = read_columns(table, all_columns(table), {}, reading.ids).keys, .base = 0};
+      edges.ends = read_columns(table, all_columns(table), {}, reading.ids).keys;
       if (std::ranges::count(edges.ends, kNoKey) > 0) refuse("an edge has only one end");
-      edges.ids = IdList(edges.ends);
-      check_claim(nodes, nodes, std::ssize(edges.ends));
-      parts.graph = {.matrix = edges_as_rows(edges, nodes, reading).matrix, .base = 0};
     });
+    edges.weights = read_weights(folder, edges.ends.size() / 2, reading);
+    edges.ids = IdList(edges.ends);
+    check_claim(nodes, nodes, std::ssize(edges.ends));
+    parts.graph = {.matrix = edges_as_rows(edges, nodes, reading).matrix, .base = 0};
   }
   if (wants(role, Role::features, reading.sources)) {
     with_member(folder, "node-feat", "features", reading, [&](const Table& table) {
@@ -76,7 +118,7 @@ Parts read_ogb_folder(const fs::path& folder, Role role, Reading& reading) {
     with_member(folder, "node-label", "labels", reading, [&](const Table& table) {
       if (table.needed > 1) {
         reading.notes.push_back(
-            fmt::format("{}: each node has {} labels, so none is used", folder.string(), table.needed));
+            fmt::format("{}: each node has {} labels, so none is used", reading.file().path, table.needed));
         return;
       }
       const Columns classes = read_columns(table, all_columns(table), {}, reading.ids);

@@ -1,11 +1,16 @@
 // The text formats. Each reader describes its file in `reading.file()`.
 #pragma once
 
+#include "host/io/folder.hpp"
 #include "host/io/text/table.hpp"
 
 namespace smoothcut::io {
 
+/// A list of edges, or a table that is a matrix.
 GraphPart read_edge_list(const File& file, Reading& reading);
+/// Nothing unless the table, whose header is yet to be found, is a matrix.
+std::optional<GraphPart> read_adjacency_table(Table table, Reading& reading);
+GraphPart read_sif(const File& file, Reading& reading);
 
 /// A table, LINQS `.content` or triplets. A table may also hold the labels.
 Parts read_feature_text(const File& file, Reading& reading);
@@ -20,7 +25,7 @@ bool is_matrix_market(std::string_view bytes);
 Matrix read_matrix_market(const File& file, Reading& reading);
 
 /// Whether the Open Graph Benchmark's raw files are in this folder.
-bool is_ogb_folder(const std::filesystem::path& folder);
-Parts read_ogb_folder(const std::filesystem::path& folder, Role role, Reading& reading);
+bool is_ogb_folder(const Folder& folder);
+Parts read_ogb_folder(const Folder& folder, Role role, Reading& reading);
 
 }  // namespace smoothcut::io
