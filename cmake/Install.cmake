@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 # What is loaded on demand, of what this build has.
 set(SMOOTHCUT_MODULES "")
-foreach(module smoothcut_cuda smoothcut_matlab)
+foreach(module smoothcut_cuda smoothcut_matlab smoothcut_arrow)
   if(TARGET ${module})
     list(APPEND SMOOTHCUT_MODULES ${module})
   endif()

@@ -4,6 +4,7 @@
 
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
+#include "host/io/idle_options.hpp"
 #include "host/io/join.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/words.hpp"
@@ -28,7 +29,7 @@ void refuse_idle_options(const Sources& sources, const Reading& reading) {
     refuse("--source-column, --target-column and --weight-column need a graph that is a list of edges");
   if (!reading.read_feature_table && !(sources.categorical.empty() && sources.ignore.empty()))
     refuse("--categorical and --ignore need features that are a table");
-  if (!reading.read_feature_table && sources.labels.empty() && !sources.label_column.empty())
+  if (!reading.options_read.contains("--label-column") && sources.labels.empty() && !sources.label_column.empty())
     refuse("--label-column needs labels or features that are a table");
   if (!reading.read_layout && (names_some(sources.coordinates) || names_some(sources.batch)))
     refuse("--coordinates and --batch need features that are a table, or a file of named arrays");
@@ -68,7 +69,7 @@ class Reader {
       : sources_(sources),
         clustering_(clustering),
         graph_(sources.graph.empty() ? Source{} : open(sources.graph)),
-        features_(sources.features.empty() ? Source{} : open(sources.features)),
+        features_(sources.features.empty() ? graph_.own_features() : open(sources.features)),
         labels_(sources.labels.empty() ? Source{} : open(sources.labels)),
         clusters_(clustering == nullptr ? Source{} : open(clustering->path)),
         reading_(sources, direct_limit({&graph_, &features_, &labels_, &clusters_})) {}
@@ -193,6 +194,7 @@ class Reader {
     }
     if (clusters_read_)
       result.clusters = on_nodes(*clusters_read_, LabelOrigin::own_file, clusters_.path, "clusters").classes;
+    note_idle_options(reading_);
     input.storage = storage;
     input.counts = std::move(reading_.counts);
     input.files = std::move(reading_.files);
@@ -225,9 +227,9 @@ Clustering read_all(const Sources& sources, const ClusteringSource* clustering, 
 }  // namespace smoothcut::io
 
 smoothcut::Input smoothcut::read_input(const Sources& sources) {
-  return io::read_all(io::resolve_linqs_folder(sources), nullptr, io::open_source).input;
+  return io::read_all(sources, nullptr, io::open_source).input;
 }
 
 smoothcut::Clustering smoothcut::read_clustering(const ClusteringSource& clustering, const Sources& sources) {
-  return io::read_all(io::resolve_linqs_folder(sources), &clustering, io::open_source);
+  return io::read_all(sources, &clustering, io::open_source);
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "host/core/refuse.hpp"
 #include "host/io/ids.hpp"
@@ -106,7 +107,9 @@ class Reading {
   bool read_feature_table = false;
   bool read_layout = false;
   bool has_edges = true;
-  bool edges_are_spatial = false;  ///< Whether they are known to link places.
+  bool edges_are_spatial = false;                   ///< Whether they are known to link places.
+  mutable std::set<std::string_view> options_read;  ///< Those that applied to some file, given or not.
+  std::vector<std::string> kinds;                   ///< The names that ids start with, if there are two kinds of node.
 
   Facts counts;
   std::vector<std::string> notes;

@@ -7,6 +7,7 @@
 
 #include "smoothcut/cluster.hpp"
 #include "smoothcut/names.hpp"
+#include "smoothcut/table.hpp"
 
 namespace smoothcut {
 
@@ -19,6 +20,7 @@ struct Sources {
 
   std::optional<int> index_base;  ///< The number of the first row, where ids are row numbers.
   bool allow_unmatched = false;   ///< Joins files even if their ids look mismatched.
+  std::optional<bool> bipartite;  ///< Whether the two ends of the edges are different kinds of node.
 
   std::string source_column;
   std::string target_column;
@@ -112,5 +114,8 @@ void write_dataset(const std::filesystem::path& path, const Dataset& dataset);
 
 /// Writes NumPy's .npy format.
 void write_npy(std::ostream& out, const DenseView& matrix);
+
+/// Writes columns of integers, floats and texts. Throws Error if the module for Parquet cannot be loaded.
+void write_parquet(std::ostream& out, const Table& table);
 
 }  // namespace smoothcut

@@ -24,7 +24,9 @@ SYSTEM_LIBRARIES = {
     "libstdc++",
     "libgcc_s",
     "libz",
+    "libexpat",
 }
+EXTRAS = ("libcublas", "libarrow", "libparquet")
 
 
 def check_self_contained():
@@ -32,7 +34,7 @@ def check_self_contained():
     for binary in [package / "smoothcut", *package.glob("*.so")]:
         listed = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
         for name, _, path, *_ in (line.split() for line in listed.splitlines() if "=>" in line):
-            expected = name.partition(".so")[0] in SYSTEM_LIBRARIES or name.startswith("libcublas")
+            expected = name.partition(".so")[0] in SYSTEM_LIBRARIES or name.startswith(EXTRAS)
             assert expected or Path(path).is_relative_to(package.parent), f"{binary.name} takes {name} from {path}"
 
 
@@ -51,17 +53,28 @@ def check_clusters():
 
 
 def check_loads_a_module():
-    # MATLAB's format 4: doubles, the shape, no imaginary part, the name, and the values.
-    matrix = np.array([0, 4, 4, 0, 2], "<i4").tobytes() + b"W\0" + np.kron(np.eye(2), np.ones((2, 2))).tobytes()
+    # MATLAB's format 5: a header, then a matrix's class, shape, name and values, each after its type and length.
+    header = b"MATLAB 5.0 MAT-file".ljust(124) + b"\0\1IM"
+    tags = np.array([14, 184, 6, 8, 6, 0, 5, 8, 4, 4, 1, 1, ord("W"), 0, 9, 128], "<i4")
+    matrix = header + tags.tobytes() + np.kron(np.eye(2), np.ones((2, 2))).tobytes()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "graph.mat").write_bytes(matrix)
         subprocess.run([COMMAND, "info", "graph.mat"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def check_parquet():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "edges.csv").write_text("source,target\na,b\nb,c\nc,a\nd,e\ne,f\nf,d\n")
+        for arguments in ("cluster edges.csv -k 2 --parquet --out out", "score out/clusters.parquet edges.csv"):
+            subprocess.run([COMMAND, *arguments.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
 if __name__ == "__main__":
     assert Path(smoothcut.__file__).is_relative_to(sys.prefix)
     if "--self-contained" in sys.argv:
         check_self_contained()
+    if "--parquet" in sys.argv:
+        check_parquet()
     check_clusters()
     check_loads_a_module()
     print(f"Smoothcut {smoothcut.__version__} gives the same clusters from Python and from the command line.")

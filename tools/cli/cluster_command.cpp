@@ -102,6 +102,8 @@ void run(const Arguments& arguments) {
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
   outcome.files = result_file_names(arguments.extras);
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
+  // Without the module, this fails before the fit and not after it.
+  if (std::ostream nowhere(nullptr); arguments.extras.parquet) write_parquet(nowhere, {});
   if (!arguments.out.empty()) check_writable(arguments.out, outcome.files);
   Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
   if (!arguments.out.empty()) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
@@ -161,6 +163,7 @@ void add_cluster(CLI::App& app) {
   command.add_flag("--embedding", arguments->extras.embedding, "Also write embedding.npy");
   command.add_flag("--learned-graph", arguments->extras.learned_graph,
                    "Also write edges.csv, the graph that hole learned");
+  command.add_flag("--parquet", arguments->extras.parquet, "Also write clusters.parquet");
   command.add_flag("--no-report", arguments->extras.no_report, "Do not write report.html");
   command.add_flag("--dry-run", arguments->dry_run,
                    "Only print the plan and the memory that it needs; --out may be left out");

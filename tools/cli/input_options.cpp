@@ -36,6 +36,8 @@ CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
   add("--index-base", sources.index_base, "0|1", "The number of the first row, where ids are row numbers");
   add("--source-column", sources.source_column, "COLUMN", "One end of each edge");
   add("--target-column", sources.target_column, "COLUMN", "The other end");
+  add("--bipartite", sources.bipartite, "yes|no",
+      "Whether the two ends are different kinds of node, as users and items");
   add("--weight-column", sources.weight_column, "COLUMN|none", "The edges' weights");
   add("--id-column", sources.id_column, "COLUMN|none", "The ids in the features' table");
   add("--label-column", sources.label_column, "COLUMN|none", "The labels, in their own table or the features'");
@@ -53,7 +55,7 @@ CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
   add_choice("--separator", sources.separator, "comma|semicolon|tab|pipe|space", "Between cells, in all tables");
   add_choice("--decimal", sources.decimal, "point|comma", "The decimal mark, in all tables");
   add("--comments", sources.comments, "yes|no", "Whether lines that start with # or % are comments");
-  add("--graph-array", sources.graph_array, "NAME", "The graph in an .npz or .mat file");
+  add("--graph-array", sources.graph_array, "NAME", "The graph in an .npz, .mat or .h5ad file");
   add("--features-array", sources.features_array, "NAME|none", "The features there");
   add("--labels-array", sources.labels_array, "NAME|none", "The labels there");
   command.add_flag("--transpose-features", sources.transpose_features, "The feature matrix has a column for each node")

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <numeric>
 
 namespace smoothcut::cli {
 namespace {
@@ -102,6 +103,21 @@ void write_clusters(std::ostream& out, const Run& run, const Names& names) {
     table.end_row();
   }
   table.flush();
+}
+
+smoothcut::Table clusters_table(const Run& run, const Names& names) {
+  const auto widened = [](const auto& cells) {
+    return Column::Integers(std::vector<int64_t>(cells.begin(), cells.end()));
+  };
+  std::vector<int32_t> rows(run.clusters.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<int64_t> numbers(names.nodes.empty() ? rows.size() : 0);
+  std::iota(numbers.begin(), numbers.end(), names.first_node);
+  smoothcut::Table table{{{"node", Column::Integers(std::move(numbers))}, {"cluster", widened(run.clusters)}}};
+  if (!names.nodes.empty()) table.columns[0].cells = Column::Texts{std::move(rows), {names.nodes, nullptr}};
+  if (!run.orders.empty()) table.columns.push_back({"order", widened(run.orders)});
+  if (run.diagnosis) table.columns.push_back({"confidence", Column::Floats(run.diagnosis->confidence, nullptr)});
+  return table;
 }
 
 void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names) {

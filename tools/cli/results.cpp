@@ -18,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kClusters = "clusters.csv";
+constexpr const char* kParquet = "clusters.parquet";
 constexpr const char* kEmbedding = "embedding.npy";
 constexpr const char* kEdges = "edges.csv";
 constexpr const char* kReport = "report.html";
@@ -31,7 +32,7 @@ std::vector<std::string> earlier_optional_files(const fs::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kEmbedding || name == kEdges || name == kReport) names.push_back(name);
+    if (name == kParquet || name == kEmbedding || name == kEdges || name == kReport) names.push_back(name);
   }
   return names;
 }
@@ -57,6 +58,7 @@ bool is_input(const fs::path& path, const Sources& sources, const Input& input) 
 
 std::vector<std::string> result_file_names(const Extras& extras) {
   std::vector<std::string> names{kClusters};
+  if (extras.parquet) names.emplace_back(kParquet);
   if (extras.embedding) names.emplace_back(kEmbedding);
   if (extras.learned_graph) names.emplace_back(kEdges);
   if (!extras.no_report) names.emplace_back(kReport);
@@ -90,6 +92,7 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   const Run& run = outcome.result.best();
   std::map<std::string, decltype(OutputFile::write)> writers;
   writers[kClusters] = [&](std::ostream& out) { write_clusters(out, run, input.names); };
+  writers[kParquet] = [&](std::ostream& out) { write_parquet(out, clusters_table(run, input.names)); };
   writers[kEmbedding] = [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); };
   writers[kEdges] = [&](std::ostream& out) {
     write_edges(out, learned_edges(input.adjacency, run.rounds), input.names);

@@ -14,6 +14,7 @@ namespace smoothcut::cli {
 struct Extras {
   bool embedding = false;
   bool learned_graph = false;
+  bool parquet = false;
   bool no_report = false;
 };
 
