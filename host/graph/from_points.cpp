@@ -9,7 +9,8 @@ namespace smoothcut {
 namespace {
 
 // On a grid, the spot beyond a missing one is 2 spacings away, and the second ring of a square or hexagonal grid 1.41
-// or 1.73. Of single cells strewn at random, this drops under a tenth of the links, and next to no cell loses all.
+// or 1.73. Of single cells strewn at random, this drops about a tenth of the links, and a few cells in a thousand lose
+// all.
 constexpr float kReach = 1.95F;
 
 // Places are scaled to lie within 1 of the first on each axis, so within this of each other, and batches farther apart.

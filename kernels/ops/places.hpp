@@ -108,7 +108,7 @@ struct BatchHeights {
   SMOOTHCUT_HD void operator()(int64_t i) const { out(i, 0) = gap * static_cast<float>(batches[i]); }
 };
 
-/// The spacing around a place: the mean, over it and its neighbours, of the distance to their middle neighbour.
+/// The spacing around a place: the mean, over its neighbours, of the distance to their middle neighbour.
 /// The largest is left out, such as that of a corner of a grid. Nothing from `limit` on is a neighbour.
 struct LocalSpacing {
   MatrixOf<const int32_t> lists;
@@ -119,8 +119,8 @@ struct LocalSpacing {
     float total = 0;
     float largest = 0;
     float count = 0;
-    for (int64_t rank = -1; rank < lists.cols && (rank < 0 || distances(row, rank) < limit); ++rank) {
-      const float distance = lesser(limit, distances(rank < 0 ? row : lists(row, rank), (lists.cols - 1) / 2));
+    for (int64_t rank = 0; rank < lists.cols && distances(row, rank) < limit; ++rank) {
+      const float distance = lesser(limit, distances(lists(row, rank), (lists.cols - 1) / 2));
       total += lesser(largest, distance);
       largest = greater(largest, distance);
       ++count;
