@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("SMOOTHCUT_SHARED", ROOT.parent / "shared"))
@@ -35,7 +36,7 @@ class Runner:
 
     def environment(self) -> dict[str, str]:
         """Gives a peer as many threads as we have."""
-        return {**os.environ, "OMP_NUM_THREADS": str(self.threads), "MKL_NUM_THREADS": str(self.threads)}
+        return {**os.environ, **{f"{name}_NUM_THREADS": str(self.threads) for name in ("OMP", "MKL", "NUMBA")}}
 
     def cluster(self, graph: Path, *options: object, choose_k: bool = False) -> Json:
         """Runs `smoothcut cluster` with as many clusters as the file has classes, and returns its summary.
@@ -60,9 +61,34 @@ class Runner:
         return summary
 
 
+class Stopwatch:
+    """Adds up the time of its `with` blocks, by the clock and by the processors, child processes included."""
+
+    def __init__(self) -> None:
+        self.seconds = self.cpu_seconds = 0.0
+
+    def _add(self, sign: int) -> None:
+        self.seconds += sign * time.perf_counter()
+        self.cpu_seconds += sign * sum(os.times()[:4])
+
+    def __enter__(self) -> "Stopwatch":
+        self._add(-1)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._add(1)
+
+    def cells(self) -> list[str]:
+        return [f"{self.seconds:.1f}", f"{self.cpu_seconds:.1f}"]
+
+
 def read_sparse(arrays: Mapping[str, Any], name: str) -> sp.csr_matrix:
     parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
     return sp.csr_matrix(parts, shape=arrays[f"{name}_shape"])
+
+
+def read_features(arrays: Mapping[str, Any]) -> NDArray[Any] | sp.csr_matrix:
+    return arrays["attr_matrix"] if "attr_matrix" in arrays else read_sparse(arrays, "attr")
 
 
 def mean_metrics(summary: Json) -> dict[str, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse as sp
-from harness import BUILD, SHARED, read_sparse
+from harness import BUILD, SHARED, read_features, read_sparse
 from numpy.typing import NDArray
 
 EVEN, HUBS = "--degree-exponent 10", "--degree-exponent 2.1"
@@ -52,7 +52,7 @@ class Graph:
     def features(self) -> sp.csr_matrix | NDArray[np.float32]:
         """Sparse or dense, as they are stored."""
         arrays = np.load(self.path)
-        return (arrays["attr_matrix"] if "attr_matrix" in arrays else read_sparse(arrays, "attr")).astype(np.float32)
+        return read_features(arrays).astype(np.float32)
 
     @cached_property
     def dense_features(self) -> NDArray[np.float32]:

@@ -161,7 +161,7 @@ void run(const Arguments& arguments) {
 void add_info(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand("info", "Show how a graph's files are understood");
-  add_input_options(command, arguments->sources)->required();
+  add_input_options(command, arguments->sources);
   command.add_flag("--json", arguments->json, "Print JSON in place of text");
   add_threads_option(command, arguments->sources.threads);
   command.footer("Example:\n  smoothcut info edges.csv --features nodes.csv");
