@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <unordered_map>
 
@@ -22,6 +23,18 @@ std::vector<Key> sorted_by(std::vector<Key> keys, const Rank& rank) {
   for (const Key key : keys) ranked.emplace_back(rank(key), key);
   std::sort(ranked.begin(), ranked.end());
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = ranked[i].second;
+  return keys;
+}
+
+// Distinct keys that are numbers. Marks for all up to the largest take a thirty-second of what an IdList of them does.
+std::vector<Key> direct_sorted(std::vector<Key> keys) {
+  std::vector<uint64_t> marks(keys.empty() ? 0 : std::ranges::max(keys) / 64 + 1);
+  for (const Key key : keys) marks[key / 64] |= uint64_t{1} << (key % 64);
+  keys.clear();
+  for (size_t word = 0; word < marks.size(); ++word) {
+    for (uint64_t left = marks[word]; left != 0; left &= left - 1)
+      keys.push_back(static_cast<Key>(64 * word + std::countr_zero(left)));
+  }
   return keys;
 }
 
@@ -209,6 +222,7 @@ std::optional<NumberRange> number_range(std::span<const Key> keys, const IdTable
 }
 
 std::vector<Key> numbers_sorted(std::vector<Key> keys, const IdTable& table) {
+  if (std::ranges::all_of(keys, [](Key key) { return key >= 0; })) return direct_sorted(std::move(keys));
   if (!number_range(keys, table)) return keys;
   return sorted_by(std::move(keys), [&](Key key) { return *table.number(key); });
 }

@@ -124,7 +124,7 @@ struct NumberRange {
 /// Nothing unless there are ids and all are digits.
 std::optional<NumberRange> number_range(std::span<const Key> keys, const IdTable& table);
 
-/// Ascending if all are numbers, and otherwise as they are.
+/// Distinct keys: ascending if all are numbers, and otherwise as they are.
 std::vector<Key> numbers_sorted(std::vector<Key> keys, const IdTable& table);
 /// Ascending if all are numbers, and otherwise by their bytes.
 std::vector<Key> all_sorted(std::vector<Key> keys, const IdTable& table);

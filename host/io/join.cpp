@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 
 #include "host/core/refuse.hpp"
@@ -53,8 +54,10 @@ void check_match(const IdList& graph, const IdList& other, const std::string& wh
 Matrix on_nodes(GraphPart& graph, Nodes& nodes) {
   std::vector<int32_t> places = std::move(graph.ends);
   if (!graph.matrix) {
+    if (!std::ranges::equal(nodes.ids.keys(), std::views::iota(0, static_cast<Key>(nodes.count)))) {
 #pragma omp parallel for if (std::ssize(places) > 10 * kParallelItems)
-    for (int32_t& end : places) end = nodes.ids.find(end);
+      for (int32_t& end : places) end = nodes.ids.find(end);
+    }
     return from_entries(nodes.count, nodes.count, places, graph.weights);
   }
   if (graph.ids.keys() == nodes.ids.keys()) return *graph.matrix;

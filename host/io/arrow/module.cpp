@@ -41,7 +41,8 @@ Result<TablePointer> read_file(std::string_view bytes, bool use_threads, arrow::
 Status read(const Request& request, void* stream, std::shared_ptr<const void>& memory) {
   const auto pool =
       std::make_shared<arrow::CappedMemoryPool>(arrow::default_memory_pool(), static_cast<int64_t>(request.most_bytes));
-  memory = pool;
+  // Arrow's allocator would keep what the table took, beside the graph that is built from it.
+  memory = {pool.get(), [pool](const void* /*same*/) { pool->ReleaseUnused(); }};
   ARROW_RETURN_NOT_OK(arrow::SetCpuThreadPoolCapacity(request.threads));
   std::vector<TablePointer> parts;
   for (const std::string_view bytes : request.files) {
