@@ -13,16 +13,16 @@ constexpr std::string_view kFillers =
     "ids idx index key num number name code uuid guid new old node vertex entity source src from start head origin "
     "target tgt dst dest destination end tail left right first second one two out who whom subject object col column "
     "unnamed";
-// Whoever is one of these to another is of the other's kind.
+// Whatever is one of these to another is of the other's kind.
 constexpr std::string_view kRelatives =
-    "friend follower followee followed following neighbor neighbour parent child ancestor descendant sibling spouse "
-    "other "
-    "related similar next prev previous successor predecessor peer partner contact coauthor colleague collaborator "
-    "manager "
-    "supervisor boss sender receiver recipient caller callee payer payee citing cited citation reference ref winner "
-    "loser "
-    "home away ego alter referrer referred mention mentioned reply retweeted dependency dependent regulator "
-    "upstream downstream bait prey";
+    "neighbor neighbour parent child ancestor descendant sibling other related similar next prev previous successor "
+    "predecessor peer partner citing cited citation reference ref winner loser home away ego alter referrer referred "
+    "mention mentioned reply retweeted dependency dependent regulator upstream downstream bait prey follow followed "
+    "following";
+// So are these, unless the other is known not to be a person.
+constexpr std::string_view kRelatedPeople =
+    "friend follower followee spouse contact coauthor colleague collaborator manager supervisor boss sender receiver "
+    "recipient caller callee payer payee";
 // Each line is a kind. Two words of one line, as doctor and patient, may still be numbered apart.
 constexpr std::array<std::string_view, 9> kKinds{
     "user uid usr customer cust client person people member author actor director student teacher patient doctor "
@@ -41,6 +41,8 @@ constexpr std::array<std::string_view, 9> kKinds{
     "disease phenotype symptom diagnosis",
     "location place city country poi"};
 
+bool is_relative(const std::string& word) { return is_among(word, kRelatives) || is_among(word, kRelatedPeople); }
+
 // In lower case and in the singular, without fillers: "Source userIDs" has the one word "user".
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words{""};
@@ -52,7 +54,7 @@ std::vector<std::string> words_of(std::string_view name) {
     before = letter;
   }
   const auto is_known = [](const std::string& word) {
-    return is_among(word, kRelatives) || is_among(word, kFillers) ||
+    return is_relative(word) || is_among(word, kFillers) ||
            std::ranges::any_of(kKinds, [&](std::string_view kind) { return is_among(word, kind); });
   };
   for (std::string& word : words) {
@@ -72,7 +74,7 @@ std::optional<size_t> kind_of(const std::vector<std::string>& words) {
     const auto* kind = std::ranges::find_if(kKinds, [&](std::string_view list) { return is_among(*word, list); });
     if (kind != kKinds.end()) return kind - kKinds.begin();
   }
-  return {};
+  return is_among(words.back(), kRelatedPeople) ? std::optional<size_t>(0) : std::nullopt;
 }
 
 std::array<IdList, 2> sides_of(std::span<const Key> ends) {
@@ -122,7 +124,7 @@ std::optional<bool> name_two_kinds(const std::string& source, const std::string&
     for (const std::string& other : words[1]) {
       // As in mentor and mentee.
       const bool share_stem = one.substr(0, one.size() - 2) == other.substr(0, other.size() - 2) && one.size() > 5;
-      if (one == other || share_stem || is_among(one, kRelatives) || is_among(other, kRelatives)) return false;
+      if (one == other || share_stem || is_relative(one) || is_relative(other)) return false;
     }
   }
   return {};

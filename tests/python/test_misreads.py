@@ -37,6 +37,8 @@ def test_the_ends_are_found(tmp_path, text):
 
 
 def test_separators_inside_names_stay(tmp_path):
+    files = write(tmp_path, edges_csv="Export, March\n\nann;bob;0,5\nbob;cy;1,5\n")
+    assert load(tmp_path, *files, "--weight-column", 3).edges == {("ann", "bob"): 0.5, ("bob", "cy"): 1.5}
     files = write(tmp_path, edges_csv="Lee, Ann;Roe, Bob\nRoe, Bob;Doe, Cy\n")
     assert load(tmp_path, *files).ids == ["Lee, Ann", "Roe, Bob", "Doe, Cy"]
     files = write(tmp_path, edges_csv="sp|P1|A,sp|P2|B\nsp|P2|B,sp|P3|C\n")
@@ -80,7 +82,15 @@ PAIRS = "\n1,1\n1,2\n2,3\n"
 
 
 @pytest.mark.parametrize(
-    "header", ["user_id,item_id", "userId,movieId", "Customer ID,Product ID", "author,paper", "userid,tagids"]
+    "header",
+    [
+        "user_id,item_id",
+        "userId,movieId",
+        "Customer ID,Product ID",
+        "author,paper",
+        "follower_id,page_id",
+        "userid,tagids",
+    ],
 )
 def test_two_kinds_that_share_numbers(tmp_path, header):
     one, two = header.split(",")
@@ -143,6 +153,9 @@ def test_other_files_know_the_kinds(tmp_path):
         ("source,target\n2.31E+19,Actb\n", "rounded"),
         ("source,target\n1.2345678901234568e+18,5.0\n", "rounded"),
         ("source,target\n1234567890123450000,2234567890123410000\n3234567890123470000,7\n", "rounded"),
+        (",a,b,c\na,0,1,x\nb,1,0,1\nc,0,1,0\n", "line 2 has 'x' in column 'c'"),
+        (",a,b,c,note\na,0,1,1,p\nb,1,0,1,q\nc,0,1,0,r\n", "looks like a matrix"),
+        ("a,b,c,name\n0,1,1,a\n1,0,1,b\n0,1,0,c\n", "looks like a matrix"),
         ("ann,work;gym\nbob,work;pub\n", "--separator"),
         ("aspirin,treats,pain\nstatin,treats,plaque\nopium,treats,cough\nrest,treats,flu\n", "--target-column"),
         ("first_id,how_id,last_id\naspirin,treats,pain\nstatin,treats,plaque\n", "--target-column"),

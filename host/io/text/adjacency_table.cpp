@@ -32,6 +32,25 @@ size_t count_rows(const Table& table, const SampleRow& first) {
   return rows;
 }
 
+// In a list of edges, no column repeats the header.
+void refuse_broken_matrix(const Table& table, const Cells& header, std::span<const SampleRow> rows) {
+  std::set<std::string> names;
+  for (const std::string& name : header) {
+    if (!table.value(name)) names.insert(name);
+  }
+  for (const size_t column : {size_t{0}, table.needed - 1}) {
+    std::set<std::string> found;
+    for (const SampleRow& row : rows) {
+      if (names.contains(row.cells[column])) found.insert(row.cells[column]);
+    }
+    if (found.size() < 3 || 2 * found.size() <= rows.size()) continue;
+    refuse(
+        "it looks like a matrix, as column {} repeats the header; but that needs the names in its first column, and "
+        "just one row and one column for each",
+        column + 1);
+  }
+}
+
 // `rows` are those of the sample below the header, if there is one.
 std::optional<Shape> shape_under(const Table& table, Cells header, std::span<const SampleRow> rows) {
   const auto all_rows = [&](const auto& holds) {
@@ -40,14 +59,15 @@ std::optional<Shape> shape_under(const Table& table, Cells header, std::span<con
   while (!header.empty() && header.back().empty()) header.pop_back();
   const size_t width = std::max(header.size(), table.needed);
   const auto holds_values = [&](const Cells& cells) {
-    return table.fits(cells) && std::all_of(cells.begin() + 1, cells.end(),
-                                            [&](const std::string& cell) { return table.value(cell).has_value(); });
+    return std::all_of(cells.begin() + 1, cells.end(),
+                       [&](const std::string& cell) { return table.value(cell).has_value(); });
   };
-  if (rows.empty() || width < 3 || !all_rows(holds_values)) return {};
+  if (rows.empty() || width < 3 || !all_rows([&](const Cells& cells) { return table.fits(cells); })) return {};
+  const bool are_values = all_rows(holds_values);
   const size_t count = count_rows(table, rows.front());
   const bool starts_with_values = all_rows([&](const Cells& cells) { return table.value(cells[0]).has_value(); });
   const auto is_plainly_square = [&](size_t first) {
-    if (count + first != width || count < 3) return false;
+    if (!are_values || count + first != width || count < 3) return false;
     for (size_t row = 0; row < rows.size() && count <= kListColumns; ++row) {
       if (table.value(rows[row].cells[std::min(first + row, table.needed - 1)]) != 0) return false;  // The diagonal.
     }
@@ -68,6 +88,8 @@ std::optional<Shape> shape_under(const Table& table, Cells header, std::span<con
   if (are_distinct && !to_number(header[0]) && count + 1 == width && std::ranges::includes(names, row_names))
     return shape;
 
+  refuse_broken_matrix(table, header, rows);
+
   bool is_header = std::ranges::none_of(header, [&](const std::string& cell) { return table.value(cell).has_value(); });
   for (size_t column = 0; !is_header && column < width && header[column] == std::to_string(column); ++column)
     is_header = column + 1 == width && width > kListColumns;  // As pandas numbers them.
@@ -78,7 +100,8 @@ std::optional<Shape> shape_under(const Table& table, Cells header, std::span<con
   const bool is_named = header[0].empty() ? !starts_with_values || !table.value(header[1])
                                           : !starts_with_values && !table.value(header[1]);
   shape.has_two_kinds = true;
-  if (are_distinct && is_named && width > 3 && 3 * std::ranges::count_if(rows, is_no_id) > std::ssize(rows))
+  if (are_values && are_distinct && is_named && width > 3 &&
+      3 * std::ranges::count_if(rows, is_no_id) > std::ssize(rows))
     return shape;
   return {};
 }

@@ -87,11 +87,13 @@ std::string_view name_of(char mark) { return std::ranges::find(kSeparators, mark
 // Two marks both give regular rows. Whether the table's stands inside a cell, as in "ann,bob,work;gym".
 bool gives_way(const Table& table, const Table& rival) {
   const Cells& last = table.sample.back().cells;
+  const Cells& rivals = rival.sample.back().cells;
+  // A title that happens to have the rival's mark does not make "ann;bob;0,5" two cells.
+  if (rivals[0].find(table.separator) != std::string::npos) return false;
   if (rival.separator == kBlanks) {  // Blanks also stand inside names, and after other separators.
     const auto is_cut = [&](const std::string& cell) { return cell.ends_with(table.separator); };
     if (last[0].find(" {'") != std::string::npos) return true;  // NetworkX's edge data.
-    return rival.needed > 2 && misfits(rival) < misfits(table) &&
-           std::ranges::none_of(rival.sample.back().cells, is_cut);
+    return rival.needed > 2 && misfits(rival) == 0 && misfits(table) > 0 && std::ranges::none_of(rivals, is_cut);
   }
   if (misfits(rival) != misfits(table)) return misfits(rival) < misfits(table);
   // No header tells them apart. A first cell is an id or a number, which holds no separators.
