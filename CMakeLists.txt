@@ -19,6 +19,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # What is installed keeps finding the cuBLAS that it was built with.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the run path with empty entries, which the loader reads as the working directory.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)

@@ -14,5 +14,5 @@ if(SMOOTHCUT_HAS_CUDA)
   target_compile_options(smoothcut_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
   # cuBLAS may come from the toolkit, or from NVIDIA's pip packages in the same site-packages.
   set(pip_libraries $ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
-  set_target_properties(smoothcut_cuda PROPERTIES BUILD_RPATH ${pip_libraries} INSTALL_RPATH ${pip_libraries})
+  set_target_properties(smoothcut_cuda PROPERTIES INSTALL_RPATH ${pip_libraries})
 endif()

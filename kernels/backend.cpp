@@ -8,7 +8,18 @@
 namespace smoothcut {
 
 Backend::Backend(BackendTraits traits, int64_t limit)
-    : traits_(std::move(traits)), limit_(limit > 0 ? std::min(limit, traits_.memory) : traits_.memory) {}
+    : traits_(std::move(traits)), limit_(std::max<int64_t>(traits_.memory - traits_.overhead, 0)) {
+  if (limit > 0) limit_ = std::min(limit, limit_);
+}
+
+void Backend::require_available(int64_t bytes) const {
+  const int64_t available = bytes_available();
+  if (bytes <= available) return;
+  const auto mebibytes = [](int64_t count) { return std::to_string(count >> 20) + " MiB"; };
+  throw MemoryError("the job needs about " + mebibytes(bytes) + " on " + traits_.name +
+                    ", but other work leaves only " + mebibytes(available) + " of its " + mebibytes(traits_.memory) +
+                    " free; end that work, or set the memory limit to what is free");
+}
 
 void* Backend::allocate(int64_t bytes) {
   if (bytes == 0) return nullptr;

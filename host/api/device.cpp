@@ -1,11 +1,14 @@
 #include "smoothcut/device.hpp"
 
+#include <fmt/ranges.h>
+
 #include "host/api/cuda_module.hpp"
 #include "host/api/fields.hpp"
 #include "host/core/overloaded.hpp"
 #include "host/core/refuse.hpp"
 #include "host/nodes/validate.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
+#include "smoothcut/plan.hpp"
 
 namespace smoothcut {
 namespace {
@@ -57,6 +60,22 @@ std::unique_ptr<Backend> open_backend(const DeviceOptions& options) {
   }
 }
 
+// Why a GPU cannot take a job; empty if it can. A fault in the job itself is thrown.
+std::string obstacle(const DeviceOptions& gpu, const SparseView& adjacency, const FeatureView& features,
+                     const Options& options) {
+  std::optional<Device> device;
+  try {
+    device.emplace(gpu);
+    plan(*device, adjacency, features, options);
+    return {};
+  } catch (const InputError& error) {
+    if (device) throw;
+    return error.what();
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 // Roughly the multiply-adds of a fit, with a sparse one counted as five.
 double estimated_work(const SparseView& adjacency, const FeatureView& features, const Options& options) {
   const auto nodes = static_cast<double>(adjacency.rows);
@@ -92,16 +111,22 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options) {
+DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options,
+                           int64_t memory_limit) {
   // What a few cores do in the time that CUDA takes to start.
   constexpr double kWorthStarting = 5e10;
   if (estimated_work(adjacency, features, options) < kWorthStarting)
     return {"cpu", "the job is too small to repay starting a GPU"};
   const std::vector<DeviceInfo> gpus = list_gpus();
+  std::vector<std::string> obstacles;
   for (const DeviceInfo& gpu : gpus) {
-    if (gpu.problem.empty()) return {gpu.name, "the job is large enough for a GPU"};
+    if (!gpu.problem.empty()) continue;
+    obstacles.push_back(obstacle({.name = gpu.name, .memory_limit = memory_limit}, adjacency, features, options));
+    if (obstacles.back().empty()) return {gpu.name, "the job is large enough for a GPU"};
   }
-  return {"cpu", gpus.front().problem};
+  if (obstacles.empty()) return {"cpu", gpus.front().problem};
+  const std::string reason = fmt::format("{}", fmt::join(obstacles, "; "));
+  return {"cpu", reason, "the CPU was used in place of a GPU: " + reason};
 }
 
 Device::Device(const DeviceOptions& options) : Device(open_backend(options), options.threads) {}
@@ -111,6 +136,8 @@ Device& Device::operator=(Device&& other) noexcept = default;
 Device::~Device() = default;
 
 std::uintptr_t Device::stream() const { return backend_->stream(); }
+
+void Device::trim() { backend_->trim(); }
 
 DeviceInfo Device::info() const { return info_of(backend_->traits()); }
 

@@ -27,16 +27,19 @@ std::vector<DeviceInfo> list_devices();
 struct DeviceOptions {
   std::string name = "cpu";       ///< "cpu", "cuda" or "cuda:N".
   int threads = 0;                ///< Zero for all cores.
-  std::int64_t memory_limit = 0;  ///< In bytes; zero for all the device's memory.
+  std::int64_t memory_limit = 0;  ///< In bytes; zero for the device's memory, less 1 GiB on a GPU.
 };
 
 struct DeviceChoice {
   std::string name;
   std::string reason;
+  std::string note;  ///< For the user, if there is a GPU that the job is worth but cannot have.
 };
 
-/// A GPU if there is one and the job is large enough to repay starting it. A small job never loads CUDA.
-DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options);
+/// The first GPU that starts and has room for the job, if that is large enough to repay starting one; otherwise the
+/// CPU. A small job never loads CUDA. `memory_limit` is the one that the device will be given.
+DeviceChoice choose_device(const SparseView& adjacency, const FeatureView& features, const Options& options,
+                           std::int64_t memory_limit = 0);
 
 /// A started device. It serves any number of calls, one at a time; use one for each thread.
 class Device {
@@ -52,6 +55,8 @@ class Device {
   int threads() const { return threads_; }
   /// The CUDA stream that does all its work; zero on the CPU. Arrays on the device must be ready in its order.
   std::uintptr_t stream() const;
+  /// Gives the memory that it keeps for later calls back to other programs. `cluster` does so itself.
+  void trim();
   Backend& backend() const { return *backend_; }
 
  private:

@@ -16,7 +16,7 @@ inline constexpr unsigned kAllLanes = 0xffffffffU;
 template <class Kernel>
 void launch(Context& context, const Grid& grid, Kernel kernel) {
   if (grid.blocks == 0 || grid.layers == 0) return;
-  context.runtime().launch(reinterpret_cast<const void*>(&run_kernel<Kernel>), grid, &kernel, sizeof(Kernel));
+  context.runtime().launch(reinterpret_cast<const void*>(&run_kernel<Kernel>), grid, &kernel);
 }
 
 /// Launches at least one thread for each item.

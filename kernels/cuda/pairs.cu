@@ -219,6 +219,13 @@ double sum_with(Context& context, const PairSum& job, const Function& function) 
 
 }  // namespace
 
+// An entry of a panel has a dot product, a coefficient, and a share of its warp's value.
+int64_t pair_scratch(const PairShape& shape) {
+  const int64_t entries = shape.panel_rows * round_up(shape.panel_cols, 64);
+  return shape.points * (2 * round_up(shape.cols, 64) + 2 * round_up(shape.carried_cols, 64) + 4) + 6 * entries +
+         entries / 512 + 16 * (shape.panel_rows + shape.panel_cols);
+}
+
 double sum_pairs(Context& context, const PairSum& job) {
   return std::visit([&](const auto& function) { return sum_with(context, job, function); }, job.function);
 }

@@ -220,6 +220,11 @@ void launch_large(Context& context, const Propagation& step, int32_t vectors) {
 
 }  // namespace
 
+// Each segment of a hub has a partial sum for each column, and a counter for every four. Packed rows are padded most.
+int64_t propagation_scratch(int64_t rows, int64_t entries, int64_t cols) {
+  return most_hub_segments(rows, entries) * round_up(cols, 16) * 5;
+}
+
 void propagate(Context& context, const Propagation& step) {
   const DeviceProperties& device = context.runtime().properties();
   const Csr& matrix = step.matrix;

@@ -9,6 +9,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <limits>
+#include <unordered_map>
 
 #include "kernels/cuda/vendor.hpp"
 #include "smoothcut/errors.hpp"
@@ -18,6 +19,9 @@ namespace {
 
 constexpr size_t kBlasWorkspace = size_t{32} << 20;  // What cuBLAS's manual asks for on Hopper.
 constexpr int64_t kPinnedBytes = int64_t{4} << 20;
+constexpr int64_t kKeptBytes = int64_t{64} << 20;  // So that small calls in a row map no memory and do not wait.
+constexpr int64_t kDriverGrowth = int64_t{128}
+                                  << 20;  // Kernels are loaded at their first launch, and graphs take room.
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -52,9 +56,7 @@ class Current {
   }
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;
-  ~Current() {
-    if (before_ != nullptr) restore_(before_);
-  }
+  ~Current() { restore_(before_); }
 
   operator cudaStream_t() const { return stream_; }
 
@@ -63,6 +65,17 @@ class Current {
   CUcontext before_ = nullptr;
   PFN_cuCtxSetCurrent_v4000 restore_ = nullptr;
 };
+
+// For what must not throw. A device that cannot be selected has lost all that it held already.
+template <class Release>
+void release_on(int ordinal, const Release& release) noexcept {
+  try {
+    const Current device(ordinal, nullptr);
+    release();
+  } catch (const DeviceError&) {
+    return;
+  }
+}
 
 struct IsKey {
   SMOOTHCUT_HD bool operator()(uint64_t key) const { return key != 0; }
@@ -116,22 +129,36 @@ struct Runtime::State {
   };
   std::array<Pinned, 4> pinned;
   size_t uploads = 0;
+  std::unordered_map<const void*, bool> waiting;
 
   Current current() const { return {ordinal, stream}; }
 
-  ~State() try {
-    const Current device = current();
-    if (stream != nullptr) cudaStreamSynchronize(stream);
-    if (blas != nullptr) cublasDestroy(blas);
-    cudaFree(blas_workspace);
-    for (const Pinned& buffer : pinned) {
-      if (buffer.sent != nullptr) cudaEventDestroy(buffer.sent);
-      if (buffer.data != nullptr) cudaFreeHost(buffer.data);
-    }
-    if (pool != nullptr) cudaMemPoolDestroy(pool);
-    if (stream != nullptr) cudaStreamDestroy(stream);
-  } catch (const DeviceError&) {
-    return;  // A device that cannot be selected has lost all this already.
+  int64_t pool_bytes() const {
+    uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes), "measure the memory pool");
+    return static_cast<int64_t>(bytes);
+  }
+
+  // Only code that was compiled for Hopper or later waits for the kernel before it, whichever device runs it.
+  bool waits_for_earlier_kernel(const void* entry) {
+    if (const auto found = waiting.find(entry); found != waiting.end()) return found->second;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, entry), "load a kernel");
+    return waiting[entry] = attributes.ptxVersion >= 90;
+  }
+
+  ~State() {
+    release_on(ordinal, [&] {
+      if (stream != nullptr) cudaStreamSynchronize(stream);
+      if (blas != nullptr) cublasDestroy(blas);
+      cudaFree(blas_workspace);
+      for (const Pinned& buffer : pinned) {
+        if (buffer.sent != nullptr) cudaEventDestroy(buffer.sent);
+        if (buffer.data != nullptr) cudaFreeHost(buffer.data);
+      }
+      if (pool != nullptr) cudaMemPoolDestroy(pool);
+      if (stream != nullptr) cudaStreamDestroy(stream);
+    });
   }
 };
 
@@ -141,7 +168,7 @@ Runtime::Runtime(int ordinal) : properties_(device_properties(ordinal)), state_(
   const Current device = state.current();
   check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking), "create a stream");
 
-  // A private pool that keeps what is freed makes allocation cheap, and is returned whole with the device.
+  // A private pool that keeps what is freed makes allocation cheap. `trim` returns it.
   cudaMemPoolProps pool{};
   pool.allocType = cudaMemAllocationTypePinned;
   pool.location = {.type = cudaMemLocationTypeDevice, .id = ordinal};
@@ -182,7 +209,25 @@ void* Runtime::allocate(int64_t bytes) {
   return data;
 }
 
-void Runtime::free(void* data) noexcept { cudaFreeAsync(data, state_->stream); }
+void Runtime::free(void* data) noexcept {
+  release_on(state_->ordinal, [&] { cudaFreeAsync(data, state_->stream); });
+}
+
+int64_t Runtime::bytes_available() const {
+  const Current device = state_->current();
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "measure its free memory");
+  return state_->pool_bytes() + std::max<int64_t>(static_cast<int64_t>(free) - kDriverGrowth, 0);
+}
+
+void Runtime::trim() noexcept {
+  release_on(state_->ordinal, [&] {
+    if (state_->pool_bytes() <= kKeptBytes) return;
+    synchronize();  // The pool keeps whatever the host has not seen the stream free.
+    check(cudaMemPoolTrimTo(state_->pool, kKeptBytes), "trim the memory pool");
+  });
+}
 
 void Runtime::upload(void* device, const void* host, int64_t bytes) {
   const Current stream = state_->current();
@@ -230,12 +275,15 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
   const cudaError_t status = cudaGraphInstantiate(&executable, graph);
   cudaGraphDestroy(graph);
   check(status, "build a graph");
-  return [owner = std::shared_ptr<CUgraphExec_st>(executable, cudaGraphExecDestroy), state = state_.get()] {
+  const auto destroy = [ordinal = state_->ordinal](cudaGraphExec_t built) {
+    release_on(ordinal, [&] { cudaGraphExecDestroy(built); });
+  };
+  return [owner = std::shared_ptr<CUgraphExec_st>(executable, destroy), state = state_.get()] {
     check(cudaGraphLaunch(owner.get(), state->current()), "replay a graph");
   };
 }
 
-void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t /*argument_bytes*/) {
+void Runtime::launch(const void* entry, const Grid& grid, void* argument) {
   const Current stream = state_->current();
   // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   cudaLaunchAttribute overlap{};
@@ -246,7 +294,7 @@ void Runtime::launch(const void* entry, const Grid& grid, void* argument, size_t
                                   .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
                                   .stream = stream,
                                   .attrs = &overlap,
-                                  .numAttrs = properties_.capability >= 90 ? 1U : 0U};
+                                  .numAttrs = state_->waits_for_earlier_kernel(entry) ? 1U : 0U};
   check(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");
 }
 
@@ -278,7 +326,7 @@ void Runtime::select(int64_t rows, RowMask mask, int32_t* selected, int32_t* cou
         "select rows");
 }
 
-int64_t Runtime::sort_workspace(int64_t count) {
+int64_t Runtime::sort_workspace(int64_t count) const {
   const Current stream = state_->current();
   size_t select = 0;
   size_t sort = 0;

@@ -44,6 +44,10 @@ class Runtime {
   /// Returns null when the device has no room.
   void* allocate(int64_t bytes);
   void free(void* data) noexcept;
+  /// What its pool holds, and what the device could add to that now.
+  int64_t bytes_available() const;
+  /// Gives what has been freed back to the device, but for a little.
+  void trim() noexcept;
   void upload(void* device, const void* host, int64_t bytes);
   void download(void* host, const void* device, int64_t bytes);
   void copy(void* to, const void* from, int64_t bytes);
@@ -53,14 +57,14 @@ class Runtime {
   std::function<void()> capture(const std::function<void()>& work);
 
   /// Launches `entry` with one argument, which is copied.
-  void launch(const void* entry, const Grid& grid, void* argument, size_t argument_bytes);
+  void launch(const void* entry, const Grid& grid, void* argument);
 
   void gemm(const Product& product);
   /// With factors in float16; the product is multiplied by `factor`.
   void gemm(const ProductOf<uint16_t>& product, float factor);
   int64_t select_workspace(int64_t rows);
   void select(int64_t rows, RowMask mask, int32_t* selected, int32_t* count, void* workspace, int64_t workspace_bytes);
-  int64_t sort_workspace(int64_t count);
+  int64_t sort_workspace(int64_t count) const;
   /// As Backend::sort_keys. `spare` has room for one key more.
   int64_t sort_keys(uint64_t* keys, int64_t count, uint64_t* spare, void* workspace, int64_t workspace_bytes);
 

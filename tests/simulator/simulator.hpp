@@ -52,8 +52,8 @@ Counts& counts();
 int64_t bytes_held(int device);
 /// The device of the calling thread's context, or -1.
 int current_device();
-/// Translates every kernel that has been registered, and returns their number.
-int64_t translate_all_kernels();
+/// Translates every registered kernel that has this in its name, whether or not it ever runs. Returns their number.
+int64_t translate_kernels(std::string_view part);
 
 }  // namespace simulator
 #pragma GCC visibility pop

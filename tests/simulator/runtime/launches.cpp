@@ -60,10 +60,15 @@ Extent extent_of(dim3 shape) { return {shape.x, shape.y, shape.z}; }
 
 }  // namespace
 
-int64_t translate_all_kernels() {
+int64_t translate_kernels(std::string_view part) {
   const auto lock = enter();
-  for (auto& [function, kernel] : kernels()) kernel.program();
-  return std::ssize(kernels());
+  int64_t count = 0;
+  for (auto& [function, kernel] : kernels()) {
+    if (kernel.symbol.find(part) == std::string::npos) continue;
+    kernel.program();
+    ++count;
+  }
+  return count;
 }
 
 }  // namespace simulator

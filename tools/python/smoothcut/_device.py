@@ -32,15 +32,19 @@ def whole_number(name: str, value: object, most: int = 2**31 - 1) -> int:
     return number
 
 
+def limit_in_bytes(memory_limit: int | None) -> int:
+    return whole_number("memory_limit", memory_limit or 0, 2**63 - 1)
+
+
 class Device:
     """A started device: "cpu", "cuda" or "cuda:N". Passing one to many calls of a stage spares each the start.
 
-    `threads` is all cores by default, and `memory_limit`, in bytes, all of the device's memory.
+    `threads` is all cores by default, and `memory_limit`, in bytes, the device's memory, less 1 GiB on a GPU.
     """
 
     def __init__(self, name: str = "cpu", *, threads: int | None = None, memory_limit: int | None = None) -> None:
         self._options = _core.DeviceOptions(
-            str(name), whole_number("threads", threads or 0), whole_number("memory_limit", memory_limit or 0, 2**63 - 1)
+            str(name), whole_number("threads", threads or 0), limit_in_bytes(memory_limit)
         )
         self._started = _core.Device(self._options)
         self._lock = threading.Lock()
@@ -56,7 +60,10 @@ class Device:
         if (required := required_gpu(*matrices)) not in (None, self.name):
             raise ValueError(f"the arrays are on {required}, but the device is {self.name}")
         with self._lock:
-            yield self._started
+            try:
+                yield self._started
+            finally:
+                self._started.trim()
 
 
 def required_gpu(*matrices: Matrix) -> str | None:
