@@ -22,6 +22,7 @@ struct BackendTraits {
   std::string driver;
   std::string precision;
   int64_t memory = 0;
+  int64_t overhead = 0;       ///< The part of the memory that is left to the driver and its libraries.
   int64_t row_alignment = 0;  ///< Rows given to `propagate` start and end on multiples of this many floats.
   int32_t stage_orders = 0;   ///< The best length for a stage of the sensor.
   double gemm_advantage = 0;  ///< How many dense multiply-adds cost as much as one sparse one.
@@ -117,6 +118,16 @@ class Backend {
   int64_t bytes_in_use() const { return in_use_; }
   int64_t peak_bytes() const { return peak_; }
   void reset_peak() { peak_ = in_use_; }
+  /// Throws MemoryError if other programs leave less than this free, so that a job fails before it starts.
+  void require_available(int64_t bytes) const;
+  /// Hands the memory that it keeps for reuse back to the device. It may wait.
+  virtual void trim() noexcept {}
+
+  // The most that the heavy operations allocate for themselves.
+  /// For a matrix with so many rows and entries, and a factor of so many columns. It is kept until `trim`.
+  virtual int64_t propagation_scratch(int64_t rows, int64_t entries, int64_t cols) const = 0;
+  virtual int64_t transposition_scratch(int64_t entries) const = 0;
+  virtual int64_t pair_scratch(const PairShape& shape) const = 0;
 
   virtual void upload(void* device, const void* host, int64_t bytes) = 0;
   virtual void download(void* host, const void* device, int64_t bytes) = 0;
@@ -151,12 +162,14 @@ class Backend {
   virtual std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) = 0;
 
  protected:
-  /// A limit of zero means the device's memory.
+  /// A limit of zero means the device's memory, less its overhead.
   Backend(BackendTraits traits, int64_t limit);
 
   /// Returns null when the device has no room.
   virtual void* acquire(int64_t bytes) = 0;
   virtual void give_back(void* data) noexcept = 0;
+  /// What it holds, and what it could get besides at this moment.
+  virtual int64_t bytes_available() const { return limit_; }
 
  private:
   BackendTraits traits_;

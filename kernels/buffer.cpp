@@ -35,6 +35,11 @@ std::vector<HubSegment> split_hubs(std::span<const int64_t> offsets, int64_t lon
 
 }  // namespace
 
+int64_t most_hub_segments(int64_t rows, int64_t entries) {
+  const int64_t whole = std::max(entries / hub_length(entries), std::min<int64_t>(entries / 16, 8192));
+  return whole + std::min(rows, whole);
+}
+
 MatrixBuffer::MatrixBuffer(Backend& backend, int64_t rows, int64_t cols) {
   const int64_t stride = round_up(cols, backend.traits().row_alignment);
   storage_ = Buffer<float>(backend, rows * stride);

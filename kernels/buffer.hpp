@@ -92,6 +92,9 @@ inline int64_t packed_words(const Backend& backend, int64_t cols) {
 /// The rows side by side, without their padding.
 std::vector<float> download(Backend& backend, ConstMatrix matrix);
 
+/// The most segments into which a CsrBuffer of at most this size cuts its hubs.
+int64_t most_hub_segments(int64_t rows, int64_t entries);
+
 class CsrBuffer {
  public:
   CsrBuffer() = default;

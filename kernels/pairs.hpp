@@ -27,6 +27,14 @@ struct PairPanel {
   int64_t cols;
 };
 
+struct PairShape {
+  int64_t points;
+  int64_t cols;
+  int64_t carried_cols;
+  int64_t panel_rows;
+  int64_t panel_cols;
+};
+
 /// With (v_ij, c_ij) the function's term for each pair of the set that a panel covers:
 ///   sums[i] += c_ij carried[j],   sums[j] += c_ij carried[i],   result += weights[i] weights[j] v_ij.
 /// Pairs that the function marks as near are worked out from their difference instead, with d = |x_i - x_j|:

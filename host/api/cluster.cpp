@@ -74,13 +74,16 @@ class Inputs {
   std::optional<Evidence> evidence_;
 };
 
-// Counts what the host holds against the back end's limit, for one scope.
+// Counts what the host holds against the back end's limit, for one scope, and then gives back what was freed.
 class Reservation {
  public:
   Reservation(Backend& backend, int64_t bytes) : backend_(backend) { backend.reserve(bytes); }
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
-  ~Reservation() { backend_.reserve(0); }
+  ~Reservation() {
+    backend_.reserve(0);
+    backend_.trim();
+  }
 
  private:
   Backend& backend_;

@@ -30,14 +30,23 @@ std::vector<PairPanel> cover(std::span<const int32_t> groups, Pairs pairs, int64
   return panels;
 }
 
+int64_t panel_cols(const Backend& backend) {
+  const BackendTraits& traits = backend.traits();
+  return std::clamp<int64_t>(backend.memory_limit() / 64 / traits.panel_rows, 64, traits.panel_cols);
+}
+
 }  // namespace
+
+int64_t pair_workspace(const Backend& backend, int64_t points, int64_t cols, int64_t carried_cols) {
+  return 4 * points * (round_up(carried_cols, backend.traits().row_alignment) + 1) +
+         backend.pair_scratch({points, cols, carried_cols, std::min(points, backend.traits().panel_rows),
+                               std::min(points, panel_cols(backend))});
+}
 
 PairTotals sum_pairs(Backend& backend, const PairJob& job, const Monitor& monitor) {
   PairTotals totals{MatrixBuffer(backend, job.carried.rows, job.carried.cols)};
   totals.sums.zero();
-  const BackendTraits& traits = backend.traits();
-  const int64_t cols = std::clamp<int64_t>(backend.memory_limit() / 64 / traits.panel_rows, 64, traits.panel_cols);
-  const std::vector<PairPanel> panels = cover(job.groups, job.pairs, traits.panel_rows, cols);
+  const std::vector<PairPanel> panels = cover(job.groups, job.pairs, backend.traits().panel_rows, panel_cols(backend));
   if (panels.empty()) return totals;
   const Buffer<int32_t> groups(backend, job.groups);
   totals.value = backend.sum_pairs({job.points,

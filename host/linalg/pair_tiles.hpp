@@ -24,6 +24,8 @@ struct PairTotals {
 };
 
 /// Covers the pairs with panels, leaving out what holds none of them.
+/// The most that `sum_pairs` allocates, its result included.
+int64_t pair_workspace(const Backend& backend, int64_t points, int64_t cols, int64_t carried_cols);
 PairTotals sum_pairs(Backend& backend, const PairJob& job, const Monitor& monitor);
 
 /// Scales the points so that the longest has length 1, and returns the length that it had.

@@ -5,6 +5,7 @@
 #include "host/core/overloaded.hpp"
 #include "host/features/prepare.hpp"
 #include "host/linalg/axes.hpp"
+#include "host/linalg/pair_tiles.hpp"
 #include "host/methods/hole/pair_selection.hpp"
 
 namespace smoothcut {
@@ -35,7 +36,7 @@ class Footprint {
     // The caller's copy of the embedding is made while the pages of the peak are still held.
     const double delivered = on_host_ && options_.keep_embedding ? 4 * n_ * embedding_width() : 0;
     return std::max(building(), held + std::max({preparing(), static_cast<double>(input_.layout_bytes), passing})) +
-           delivered + small_things();
+           propagating() + delivered + small_things();
   }
 
  private:
@@ -64,7 +65,27 @@ class Footprint {
     const auto points = static_cast<double>(kmeans_points(most_clusters(options_)));
     return matrix(n_ > points ? n_ : 0, cols) + kmeans(std::min(n_, points), cols, k_, options_.restarts) + 12 * n_;
   }
-  double sorting(double keys) const { return on_host_ ? 4 * keys : 16 * keys; }
+
+  // What the back end's own operations take.
+  double sorting(double keys) const {
+    return static_cast<double>(backend_.transposition_scratch(static_cast<int64_t>(keys)));
+  }
+  double pairing(double points, double cols, double carried) const {
+    return static_cast<double>(pair_workspace(backend_, static_cast<int64_t>(points), static_cast<int64_t>(cols),
+                                              static_cast<int64_t>(carried)));
+  }
+  double propagating() const {
+    const SensorOptions* sensor = sensor_options(options_);
+    const auto* hole = std::get_if<Hole>(&options_.method);
+    const int64_t factor =
+        std::max<int64_t>({svd_block_width(static_cast<int64_t>(std::max(d_, 2 * k_))),
+                           sensor != nullptr ? 3 * sensor->hidden : 0, hole != nullptr ? hole->dimensions : 0});
+    const int64_t smoothed = std::max(factor, static_cast<int64_t>(embedding_width()));
+    return static_cast<double>(std::max(
+        backend_.propagation_scratch(input_.nodes, input_.graph_entries, smoothed),
+        sparse_ ? backend_.propagation_scratch(static_cast<int64_t>(n_ + m_), static_cast<int64_t>(words_), factor)
+                : 0));
+  }
 
   double filter() const { return 4 * entries_; }
   double graph() const {
@@ -143,8 +164,9 @@ class Footprint {
     const double untaped =
         std::holds_alternative<Asgc>(options_.method) ? static_cast<double>(tape_bytes_per_node(sensor)) : 0;
     const double slice = strategy_.cached ? 0 : matrix(n_ * (sensor.max_order + 1), std::min(cols, 128.0));
+    const double pairs = sensor.loss == Loss::euclidean ? pairing(nodes, cols, cols + 1) : 0;
     const double training =
-        nodes * (static_cast<double>(per_node) - untaped) + slice + kmeans(nodes, cols, k_, options_.restarts);
+        nodes * (static_cast<double>(per_node) - untaped) + slice + pairs + kmeans(nodes, cols, k_, options_.restarts);
     const double finishing =
         sensor.partition == FinalPartition::spectral
             ? std::max(svd(n_, cols, k_), partitioning(k_))
@@ -172,10 +194,11 @@ class Footprint {
     const double held = 2 * encoding + 5 * matrix(cols, method.dimensions) + 4 * (entries_ + entries) +
                         (input_.weighted ? 2 * entries_ : 0);
     const double smoothed = 16 * n_ * cols <= static_cast<double>(backend_.memory_limit()) ? matrix(n_, cols) : 0;
-    const double learning = 20 * entries + smoothed + 4 * matrix(n_, k_) +
-                            std::max(encoding * (method.pairs == PairForm::exact ? 3 : 1) +
-                                         2 * matrix(method.dimensions, method.dimensions),
-                                     kmeans(std::min(n_, 32'768.0), method.dimensions, k_, options_.restarts));
+    const double learning =
+        20 * entries + smoothed + 4 * matrix(n_, k_) +
+        std::max(encoding + (method.pairs == PairForm::exact ? pairing(n_, method.dimensions, method.dimensions) : 0) +
+                     2 * matrix(method.dimensions, method.dimensions),
+                 kmeans(std::min(n_, 32'768.0), method.dimensions, k_, options_.restarts));
     const double rating = (options_.keep_embedding ? encoding : matrix(std::min(n_, 4096.0), method.dimensions)) +
                           std::max(refining(), partitioning(method.dimensions) - encoding);
     const double panel = 12 * std::min(1024 * n_ * method.gamma, static_cast<double>(kLargestPanel));
@@ -202,9 +225,7 @@ class Footprint {
   // The silhouette's sample and its tiles, and the modularity.
   double scoring() const {
     const double nodes = std::min(n_, 4096.0);
-    const auto tile = static_cast<double>(backend_.traits().panel_rows);
-    return 3 * matrix(nodes, embedding_width()) + 3 * matrix(nodes, k_) + matrix(std::min(nodes, tile), nodes) +
-           20 * n_;
+    return 2 * matrix(nodes, embedding_width()) + matrix(nodes, k_) + pairing(nodes, embedding_width(), k_) + 20 * n_;
   }
   double small_things() const { return (strategy_.streamed ? 2 * block(m_) : 0) + 16 * n_ + 786'432; }
 

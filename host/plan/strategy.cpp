@@ -102,6 +102,7 @@ Strategy choose_strategy(const Backend& backend, const Survey& input, const Opti
       least = std::min(least, peak);
       if (peak > static_cast<double>(limit)) continue;
       strategy.peak_bytes = static_cast<int64_t>(peak);
+      backend.require_available(strategy.peak_bytes);
       return strategy;
     }
   } while (economise(input, options, strategy));

@@ -70,6 +70,10 @@ class CpuBackend final : public Backend {
   int64_t sort_keys(uint64_t* keys, int64_t count) override { return cpu::sort_keys(team_, keys, count); }
   void transpose(const Transposition& job) override { cpu::transpose(*this, team_, job); }
 
+  int64_t propagation_scratch(int64_t /*rows*/, int64_t /*entries*/, int64_t /*cols*/) const override { return 0; }
+  int64_t transposition_scratch(int64_t entries) const override { return 4 * entries; }
+  int64_t pair_scratch(const PairShape& shape) const override { return cpu::pair_scratch(shape); }
+
   void propagate(const Propagation& step) override { cpu::propagate(team_, step); }
   void multiply(const Product& product) override { cpu::multiply(team_, product); }
   void add_node_grams(ConstMatrix stack, Matrix grams) override { cpu::add_node_grams(team_, stack, grams); }

@@ -15,6 +15,7 @@ void multiply(const Team& team, const Product& product);
 void add_node_grams(const Team& team, ConstMatrix stack, Matrix grams);
 void assign(const Team& team, const Assignment& step);
 void find_nearest(const Team& team, const NearestSearch& search);
+int64_t pair_scratch(const PairShape& shape);
 double sum_pairs(Backend& backend, const Team& team, const PairSum& job);
 std::unique_ptr<SensorKernels> make_sensor(Backend& backend, const Team& team, const SensorShape& shape);
 

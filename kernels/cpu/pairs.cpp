@@ -163,6 +163,11 @@ class PairSummer {
 
 }  // namespace
 
+int64_t pair_scratch(const PairShape& shape) {
+  return 4 * (round_up(shape.points, kWidth) * (shape.cols + round_up(shape.carried_cols, kWidth) + 1) +
+              shape.panel_rows * (round_up(shape.panel_cols, kWidth) + kWidth + 16));
+}
+
 double sum_pairs(Backend& backend, const Team& team, const PairSum& job) {
   PairSummer summer(backend, team, job);
   return std::visit([&](const auto& function) { return summer.run(function); }, job.function);

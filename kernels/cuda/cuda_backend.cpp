@@ -15,6 +15,7 @@ BackendTraits describe(int ordinal) {
           .driver = device.driver,
           .precision = "float32 storage; float16, bfloat16 and TF32 products summed in float32",
           .memory = device.memory,
+          .overhead = int64_t{1} << 30,
           .row_alignment = 8,
           .stage_orders = 8,
           .gemm_advantage = 60,
@@ -35,7 +36,22 @@ class CudaBackend final : public Backend {
   void zero(void* device, int64_t bytes) override { runtime_.zero(device, bytes); }
   void synchronize() override { runtime_.synchronize(); }
   std::uintptr_t stream() const override { return runtime_.stream(); }
-  std::function<void()> record(std::function<void()> work) override { return runtime_.capture(work); }
+  std::function<void()> record(std::function<void()> work) override {
+    std::function<void()> replay = runtime_.capture(work);
+    return [replay = std::move(replay), scratch = context_.scratch()] { replay(); };
+  }
+  void trim() noexcept override {
+    context_.drop_scratch();
+    runtime_.trim();
+  }
+
+  int64_t propagation_scratch(int64_t rows, int64_t entries, int64_t cols) const override {
+    return gpu::propagation_scratch(rows, entries, cols);
+  }
+  int64_t transposition_scratch(int64_t entries) const override {
+    return 8 * (2 * entries + 1) + runtime_.sort_workspace(entries);
+  }
+  int64_t pair_scratch(const PairShape& shape) const override { return gpu::pair_scratch(shape); }
 
   void for_each(int64_t rows, int64_t cols, const ops::Map& op) override { gpu::for_each(context_, rows, cols, op); }
   void reduce(int64_t segments, int64_t length, const ops::Reduction& op) override {
@@ -74,6 +90,7 @@ class CudaBackend final : public Backend {
  private:
   void* acquire(int64_t bytes) override { return runtime_.allocate(bytes); }
   void give_back(void* data) noexcept override { runtime_.free(data); }
+  int64_t bytes_available() const override { return runtime_.bytes_available(); }
 
   Runtime runtime_;
   Context context_;

@@ -116,8 +116,10 @@ void run(const Arguments& arguments) {
 
   std::string reason;
   if (outcome.device_options.name == "auto") {
-    const DeviceChoice choice = choose_device(input.adjacency, input.features, outcome.options);
+    const DeviceChoice choice =
+        choose_device(input.adjacency, input.features, outcome.options, arguments.device.memory_limit);
     outcome.device_options.name = choice.name;
+    if (!choice.note.empty()) outcome.input_notes.push_back(choice.note);
     reason = ": " + choice.reason;
   }
   Device device(outcome.device_options);

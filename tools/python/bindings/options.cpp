@@ -1,5 +1,6 @@
 // What to run, and where.
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
 
 #include <future>
 
@@ -60,13 +61,14 @@ void bind_options(nb::module_& module) {
           "__init__", [](Device* self, const DeviceOptions& options) { new (self) Device(start(options)); }, Released())
       .def_prop_ro("name", [](const Device& device) { return device.info().name; })
       .def_prop_ro("model", [](const Device& device) { return device.info().model; })
-      .def_prop_ro("stream", &Device::stream);
+      .def_prop_ro("stream", &Device::stream)
+      .def("trim", &Device::trim, Released());
   module.def("devices", devices);
   module.def(
       "choose_device",
-      [](const Sparse& adjacency, const Features& features, const Options& options) {
-        const DeviceChoice choice = choose_device(adjacency.view, view_of(features), options);
-        return std::pair(choice.name, choice.reason);
+      [](const Sparse& adjacency, const Features& features, const Options& options, int64_t memory_limit) {
+        const DeviceChoice choice = choose_device(adjacency.view, view_of(features), options, memory_limit);
+        return std::tuple(choice.name, choice.reason, choice.note);
       },
       Released());
 }

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._device import Device, device_name
+from ._device import Device, device_name, limit_in_bytes
 from ._gather import gather
 from ._inputs import Inputs, Roles
 from ._options import RandomState, describe_settings, make_options
@@ -190,7 +190,9 @@ class Estimator:
     def _start(self, inputs: Inputs, options: _core.Options) -> Device:
         name, reason = device_name(self.device, inputs.adjacency, inputs.features), ""
         if name == "auto":
-            name, reason = _core.choose_device(inputs.adjacency.export(), inputs.features.export(), options)
+            arrays = inputs.adjacency.export(), inputs.features.export()
+            name, reason, note = _core.choose_device(*arrays, options, limit_in_bytes(self.memory_limit))
+            inputs.notes.extend(filter(None, [note]))
         device = Device(name, threads=self.threads, memory_limit=self.memory_limit)
         if self.verbose:
             print(f"using {device.name} ({device.model}){reason and ': '}{reason}", file=sys.stderr)
