@@ -23,6 +23,7 @@ void load(const Instruction& instruction, Warp& warp, Mask active) {
     }
 #pragma GCC unroll 1
     for (int lane = 0; lane < kLanes; ++lane) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a register holds a signed byte with its sign extended.
       for (int e = 0; e < Count; ++e) values[e][lane] = rows[lane * Count + e];
     }
   }
@@ -87,9 +88,9 @@ void translate_transfer(Translator& code, bool loads) {
   Statement& statement = code.statement();
   const Type type = statement.type();
   const Operand& values = code.operand(loads ? 0 : 1);
-  std::vector<Slot> slots;
+  std::vector<Slot> slots(values.size());
   for (size_t i = 0; i < values.size(); ++i)
-    slots.push_back(loads ? code.target(values[i], type) : code.source(values[i], type));
+    slots[i] = loads ? code.target(values[i], type) : code.source(values[i], type);
   Handler handler = nullptr;
   const Type moved{type.is_signed() && type.bytes < 4 ? Type::signed_integer : Type::bits, type.bytes};
   with_type<int8_t, int16_t, uint8_t, uint16_t, uint32_t, uint64_t>(code, moved, [&]<class T>() {

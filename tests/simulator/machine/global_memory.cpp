@@ -35,8 +35,9 @@ uint64_t GlobalMemory::allocate(int64_t bytes) {
   if (freed.size() >= kFreedBeforeReuse) {
     offset = freed.front();
     freed.pop_front();
-  } else if ((used_ += room_for(bytes)) > kSpan) {
-    fault("a device has run out of addresses");
+  } else {
+    used_ += room_for(bytes);
+    if (used_ > kSpan) fault("a device has run out of addresses");
   }
   std::memset(states() + offset, kAllocated, bytes);
   live_[first_address() + offset] = bytes;

@@ -68,7 +68,10 @@ struct Lanewise<Function, Result (Function::*)(Arguments...) const> {
   static void compute(Slot slot, Warp& warp, Mask active, const Held<Arguments>*... arguments) {
     alignas(64) Lanes<Result> results;
 #pragma GCC unroll 1
-    for (int lane = 0; lane < kLanes; ++lane) results[lane] = Function{}(static_cast<Arguments>(arguments[lane])...);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a register holds a signed byte with its sign extended.
+      results[lane] = Function{}(static_cast<Arguments>(arguments[lane])...);
+    }
     set_lanes(warp, slot, active, results);
   }
 };

@@ -28,7 +28,7 @@ constexpr int kResults = 40;
 
 // Of every magnitude.
 std::vector<uint64_t> random_words(int count) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::vector<uint64_t> words(count);
   for (uint64_t& word : words) word = static_cast<int64_t>(random()) >> random() % 64;
   return words;
@@ -199,6 +199,7 @@ TEST_F(Instructions, CubSortsScansAndReducesByKey) {
   std::map<uint32_t, uint64_t> totals;
   for (int i = 0; i < kCount; ++i) totals[keys[i]] += values[i];
   std::vector<uint64_t> expected;
+  expected.reserve(totals.size());
   for (const auto& [key, total] : totals) expected.push_back(total + (expected.empty() ? 0 : expected.back()));
 
   size_t bytes = 4 << 20;
