@@ -32,7 +32,7 @@ import smoothcut
 X, edges, _ = smoothcut.generate(300, features=8, n_clusters=3)
 # So many epochs would be worth a GPU, were training not to stop early.
 model = smoothcut.NASGC(3, max_epochs=100_000, hidden=16, max_order=8, stop_threshold=0.9)
-print(model.fit(X, adjacency=edges).summary_["device"]["name"])
+print(model.fit(X, adjacency=edges).summary_["device"])
 """
 
 

@@ -35,7 +35,7 @@ def summary_on(device: str, graph: Path, out: Path, options: str, gpu: str = "")
 
 def assert_scores_as_on_the_cpu(graph: Path, out: Path, options: str, margin: float) -> None:
     on_gpu, on_cpu = (summary_on(device, graph, out, options) for device in ("cuda", "cpu"))
-    assert on_gpu["device"]["model"] == "simulated GPU"
+    assert on_gpu["device_model"] == "simulated GPU"
     for name in ("acc", "nmi"):
         assert on_gpu["metrics"][name] == pytest.approx(on_cpu["metrics"][name], abs=margin)
 
@@ -65,7 +65,7 @@ def test_auto_goes_back_to_the_cpu_and_cuda_does_not(graph: Path, tmp_path: Path
     # So many epochs would be worth a GPU, were training not to stop early.
     options = "-k 3 --method nasgc --max-epochs 100000 --hidden 16 --max-order 8 --stop-threshold 0.9 --quiet"
     summary = summary_on("auto", graph, tmp_path, options, "--memory 2000 --taken 1900")
-    assert summary["device"]["name"] == "cpu"
+    assert summary["device"] == "cpu"
     assert any("in place of a GPU" in note and "out of memory" in note for note in summary["notes"])
 
     refused = simulate(
