@@ -5,6 +5,7 @@
 // `GB/s` counts every gather, so caches can take `of_ceiling` above 1. Where no library does a kernel's whole job,
 // the vendor row is only the matrix products inside it.
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include <Eigen/SparseCore>
 #include <map>
