@@ -92,7 +92,9 @@ class Unpacker {
 std::map<std::string, size_t> members_of(std::string_view bytes) {
   std::map<std::string, size_t> members;
   Unpacker unpacker = Unpacker::of_members(bytes);
-  for (size_t place = 0; archive_entry* entry = unpacker.next(); ++place) {
+  for (size_t place = 0;; ++place) {
+    archive_entry* const entry = unpacker.next();
+    if (entry == nullptr) break;
     if (place == kMostMembers) refuse("it has more than {} members", kMostMembers);
     if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_pathname(entry) == nullptr) continue;
     const fs::path name = fs::path(printable(archive_entry_pathname(entry))).lexically_normal().relative_path();

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using std::int64_t;
 
-const pid_t kLoadedBy = getpid();
+const pid_t loaded_by = getpid();
 
 // The numbers with which a file starts. Where there is no limit, it says "max" or -1, or is not there.
 std::vector<int64_t> limits_in(const fs::path& path) {
@@ -77,6 +77,6 @@ int startable_threads(int wanted) {
   return static_cast<int>(std::min<int64_t>({wanted, omp_get_thread_limit(), 1 + address_space() / kSpaceForThread}));
 }
 
-int openmp_threads(int wanted) { return getpid() == kLoadedBy ? startable_threads(wanted) : 1; }
+int openmp_threads(int wanted) { return getpid() == loaded_by ? startable_threads(wanted) : 1; }
 
 }  // namespace smoothcut::cpu

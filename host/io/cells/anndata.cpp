@@ -14,8 +14,8 @@ std::string member_named(const Hdf5File& file, std::initializer_list<const char*
   std::vector<std::string> found;
   for (const std::string group : groups) {
     for (const std::string& name : file.children(group)) {
-      if ((is_among(group, " raw") && name != "X") || name.starts_with('_')) continue;
-      paths.push_back(group.empty() ? name : group + '/' + name);
+      if (((group.empty() || group == "raw") && name != "X") || name.starts_with('_')) continue;
+      paths.push_back(group.empty() ? name : fmt::format("{}/{}", group, name));
       if (paths.back() == given.value) return given.value;
       if (name == given.value) found.push_back(paths.back());
     }

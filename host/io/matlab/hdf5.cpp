@@ -55,7 +55,7 @@ template <class Read>
 bool read_texts(hid_t type, size_t count, size_t most_bytes, const Read& read, std::vector<std::string>& texts) {
   if (H5Tis_variable_str(type) > 0) {
     std::vector<char*> starts(count);
-    const bool is_read = read(type, starts.data()) >= 0;
+    const bool is_read = read(type, static_cast<void*>(starts.data())) >= 0;
     for (char* start : starts) {
       texts.emplace_back(start != nullptr && is_read ? start : "");
       if (is_read) H5free_memory(start);

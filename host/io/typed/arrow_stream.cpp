@@ -46,7 +46,7 @@ struct Piece {
 using Pieces = std::vector<Piece>;
 
 template <class T, class Read>
-std::vector<T> gathered(const Pieces& pieces, T missing, const Read& read) {
+std::vector<T> gathered(const Pieces& pieces, const T& missing, const Read& read) {
   size_t rows = 0;
   for (const Piece& piece : pieces) rows += piece.rows;
   std::vector<T> cells;
