@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet
 from harness import BUILD, print_header, print_row
 
 
@@ -19,6 +20,9 @@ def write_files(folder: Path, nodes: int, edges: int) -> list[Path]:
             for block in np.array_split(pairs, 100):
                 file.write((row * len(block)).format(*block.ravel().tolist()))
     (folder / "numbers.txt.gz").write_bytes(gzip.compress((folder / "numbers.txt").read_bytes(), 1))
+    pyarrow.parquet.write_table(
+        pyarrow.table({"source": pairs[:, 0], "target": pairs[:, 1]}), folder / "numbers.parquet"
+    )
     shape = ["--nodes", str(nodes), "--edges", str(edges), "--features", "100"]
     subprocess.run(
         [BUILD / "smoothcut", "generate", *shape, "--out", folder / "graph.npz"], check=True, capture_output=True
@@ -28,7 +32,8 @@ def write_files(folder: Path, nodes: int, edges: int) -> list[Path]:
         check=True,
         capture_output=True,
     )
-    return [folder / name for name in ("numbers.txt", "words.csv", "numbers.txt.gz", "graph.npz", "converted")]
+    names = ("numbers.txt", "words.csv", "numbers.txt.gz", "numbers.parquet", "graph.npz", "converted")
+    return [folder / name for name in names]
 
 
 def main() -> None:
