@@ -39,9 +39,9 @@ def test_limits_on_threads_do_not_change_the_result(graph, tmp_path, how):
 
 def test_too_little_address_space_is_an_error(tmp_path):
     np.savez(tmp_path / "wide.npz", edge_index=[[0, 1, 2], [1, 2, 3]], num_nodes=16_000_000)
-    run = start(tmp_path / "wide.npz", tmp_path / "out", "-k", 2, **address_space(150 << 20))
+    run = start(tmp_path / "wide.npz", tmp_path / "out", "-k", 2, **address_space(400 << 20))
     assert run.wait(60) == 1
-    assert f"limit of {150 << 20}" in run.stderr.read()
+    assert f"limit of {400 << 20}" in run.stderr.read()
 
 
 def test_a_run_waits_for_another_and_then_removes_its_files(graph, tmp_path):
