@@ -46,7 +46,8 @@ def search(points: Array, runner: Runner) -> Json:
         rows = smoothcut.neighbours(points, COUNT, device=device).rows
     wanted = recall(rows[sample])
     figures = {"Smoothcut": (taken, wanted)}
-    for description, setting in ((f"IVF{int(4 * len(points) ** 0.5)},Flat", "nprobe"), ("HNSW32,Flat", "efSearch")):
+    inverted = [(f"IVF{int(factor * len(points) ** 0.5)},Flat", "nprobe") for factor in (1, 4)]
+    for description, setting in [*inverted, ("HNSW32,Flat", "efSearch")]:
         index = faiss.index_factory(points.shape[1], description)
         with Stopwatch() as taken:
             index.train(points)

@@ -25,12 +25,30 @@ int32_t batch_count(const Layout& layout) {
   return layout.batches.empty() ? 1 : std::max(1, std::ranges::max(layout.batches) + 1);
 }
 
-// The features themselves, or their leading singular directions. With `by_direction`, at unit length.
-MatrixBuffer compared_rows(Backend& backend, const Features& features, bool by_direction, const Monitor& monitor) {
-  MatrixBuffer rows = features.cols() > kComparedColumns
-                          ? reduce_columns(backend, features, std::min(kComparedColumns, features.rows()), monitor)
-                          : features.dense_copy();
-  if (by_direction) normalise_rows(backend, rows);
+// Every component holds about as much noise as the weakest has variance, and that noise would choose the neighbours. So
+// each is weighed by its share of signal, as in Wiener's filter. A twentieth is left, for when all are equally strong.
+void damp_noise(Backend& backend, Matrix components) {
+  const MatrixBuffer gram(backend, components.cols, components.cols);
+  backend.multiply({.a = components, .b = components, .out = gram, .transpose_a = true});
+  const std::vector<float> products = download(backend, gram);
+  std::vector<float> weights(components.cols);
+  for (int64_t j = 0; j < components.cols; ++j) {
+    const float squares = products[j * components.cols + j];
+    weights[j] = squares > 0 ? 1 - 0.95F * std::min(1.0F, products.back() / squares) : 0;
+  }
+  backend.for_each(components, ops::ScaleColumns{components, Buffer<float>(backend, weights).data()});
+}
+
+// The features themselves, or their leading singular directions. Words count by direction.
+MatrixBuffer compared_rows(Backend& backend, const Features& features, bool are_words, const Monitor& monitor) {
+  const bool is_wide = features.cols() > kComparedColumns;
+  MatrixBuffer rows = is_wide ? reduce_columns(backend, features, std::min(kComparedColumns, features.rows()), monitor)
+                              : features.dense_copy();
+  if (are_words) {
+    normalise_rows(backend, rows);
+  } else if (is_wide) {
+    damp_noise(backend, rows);
+  }
   return rows;
 }
 

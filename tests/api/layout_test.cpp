@@ -63,6 +63,24 @@ TEST(Layout, PlacesAreLinkedWithinBatchesWhateverTheirUnitAndOrigin) {
   }));
 }
 
+TEST(Layout, ManyColumnsOfNoiseDoNotChooseTheNeighbours) {
+  constexpr int64_t kRows = 900;
+  constexpr int64_t kCols = 100;
+  std::mt19937 random(1);
+  std::normal_distribution<float> noise;
+  DenseMatrix features{kRows, kCols};
+  for (int64_t at = 0; at < kRows * kCols; ++at)
+    features.values.push_back(0.6F * static_cast<float>(at / kCols % 6) + noise(random));
+  Device device({.threads = 1});
+  const SparseMatrix edges = cluster(device, Layout{}, features.view(), quick(6)).layout.edges;
+  double inside = 0;
+  for (int64_t row = 0; row < kRows; ++row) {
+    for (int64_t e = edges.offsets[row]; e < edges.offsets[row + 1]; ++e)
+      inside += edges.indices[e] % 6 == row % 6 ? 1 : 0;
+  }
+  EXPECT_GT(inside / static_cast<double>(edges.indices.size()), 0.98);
+}
+
 TEST(Layout, ThePlanCoversBuildingTheGraphAndAligningBatches) {
   for (const GeneratorOptions& shape : {GeneratorOptions{.nodes = 2000, .features = 400, .clusters = 4, .words = 20},
                                         GeneratorOptions{.nodes = 17'000, .features = 4, .clusters = 4}}) {
