@@ -6,6 +6,26 @@
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
+namespace {
+
+// Relative weights count in full up to so many times their median, and by their logarithm beyond.
+constexpr float kKnee = 3;
+
+// That of a sample, in a large graph.
+float median_weight(Backend& backend, const Csr& graph) {
+  constexpr int64_t kSampled = 16'384;
+  // The diagonal's zeros are drawn too.
+  const Buffer<float> drawn(backend,
+                            std::min(graph.entries, kSampled * (graph.entries / (graph.entries - graph.rows))));
+  backend.for_each(drawn.size(), ops::SampleWeights{graph, drawn.size(), {0, ops::Purpose::panel}, drawn.data()});
+  std::vector<float> weights = drawn.download();
+  std::erase(weights, 0.0F);
+  const auto median = weights.begin() + std::ssize(weights) / 2;
+  std::ranges::nth_element(weights, median);
+  return weights.empty() ? 1 : *median;
+}
+
+}  // namespace
 
 Graph::Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetrize, InputCounts& counts)
     : backend_(backend), loops_(backend, adjacency.rows) {
@@ -14,15 +34,24 @@ Graph::Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetriz
   Csr stored = resident.view();
   const ValueCounts values = count_values(backend, stored);
   if (values.ones == stored.entries) stored.values = nullptr;
-  const bool weighted = values.zeros + values.ones < stored.entries;
+  const bool repeats_add = !adjacency.values.empty() && !adjacency.pattern;
   const bool sums = symmetrize == Symmetrize::sum;
 
   const BothWays both(backend, stored);
+  const bool weighted = values.zeros + values.ones < stored.entries ||
+                        (repeats_add && find_first(backend, nodes, ops::UnsortedRow{both.sorted, 1}) >= 0);
   const Buffer<float> repeats(backend, nodes);
   matrix_ = build_rows(
       backend, nodes, nodes,
       ops::MergeDirections{both.sorted, both.transpose.view(), weighted, sums, loops_.data(), repeats.data()},
       weighted || sums);
+  if (structure().values != nullptr && structure().entries > nodes) {
+    median_ = median_weight(backend, structure());
+    relative_.knee = ops::bounded(double{kKnee} * median_);
+    const Buffer<double> total(backend, 1);
+    backend.reduce(1, structure().entries, ops::SumWeights{structure().values, relative_, total.data()});
+    relative_.per_unit = static_cast<double>(structure().entries - nodes) / total.download().front();
+  }
 
   counts.nodes = nodes;
   counts.edges = (structure().entries - nodes) / 2;
@@ -43,21 +72,11 @@ std::vector<int32_t> Graph::neighbour_counts() const {
 // Outside `stored`, weights have no unit: next to the identity in A + I, a typical edge weighs about 1.
 ops::WeightedGraph Graph::weighted(EdgeWeights weights, double loop, SelfLoops self_loops) const {
   using Kind = ops::WeightRule::Kind;
-  const Csr& graph = structure();
-  const int64_t entries = graph.entries - nodes();
-  double unit = 1;
-  if (graph.values != nullptr && entries > 0 && weights == EdgeWeights::relative) {
-    unit = sum_of(backend_, graph.values, graph.entries) / static_cast<double>(entries);
-  } else if (graph.values != nullptr && entries > 0 && weights == EdgeWeights::log) {
-    std::vector<float> values = download(backend_, graph.values, graph.entries);
-    const auto median = values.begin() + nodes() + entries / 2;  // The diagonal's zeros come first.
-    std::ranges::nth_element(values, median);
-    unit = *median;
-  }
-  const Kind kind = weights == EdgeWeights::binary ? Kind::binary
-                    : weights == EdgeWeights::log  ? Kind::log
-                                                   : Kind::linear;
-  return {graph, {kind, 1 / unit}, loop, self_loops == SelfLoops::keep ? loops_.data() : nullptr};
+  const ops::WeightRule rule = weights == EdgeWeights::relative ? relative_
+                               : weights == EdgeWeights::log    ? ops::WeightRule{Kind::log, 1.0 / median_}
+                               : weights == EdgeWeights::binary ? ops::WeightRule{Kind::binary}
+                                                                : ops::WeightRule{Kind::linear};
+  return {structure(), rule, loop, self_loops == SelfLoops::keep ? loops_.data() : nullptr};
 }
 
 Buffer<double> Graph::degrees(const ops::WeightedGraph& matrix) const {

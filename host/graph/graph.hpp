@@ -48,6 +48,8 @@ class Graph {
   Backend& backend_;
   Buffer<float> loops_;  // The weight of each node's self-loop.
   CsrBuffer matrix_;
+  float median_ = 1;
+  ops::WeightRule relative_{ops::WeightRule::Kind::linear};
   Buffer<int32_t> schedule_;
 };
 

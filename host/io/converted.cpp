@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/core/refuse.hpp"
+#include "host/io/columns/saved.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/limits.hpp"
 
@@ -11,10 +12,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Version 2 may lack edges, and may have coordinates and batches. A folder that needs none of that stays at 1.
+// Version 1 had no kinds, missing cells, absent rows, coordinates or batches, and counted repeated entries once if all
+// were 1.
 constexpr int kFormatVersion = 2;
 constexpr const char* kManifest = "smoothcut.json";
 constexpr const char* kGraph = "smoothcut_graph";
+constexpr const char* kMissing = "smoothcut_missing_cells";
+constexpr const char* kAbsent = "smoothcut_absent_rows";
 constexpr std::array<const char*, 4> kSparseFiles{"_indptr.npy", "_indices.npy", "_data.npy", "_shape.npy"};
 
 template <class T>
@@ -34,23 +38,64 @@ void add_sparse(std::vector<OutputFile>& files, const std::string& name, const S
 
 struct Manifest {
   Names names;
-  bool has_edges;
+  bool has_edges = true;
+  std::optional<bool> graph_is_pattern;
+  std::optional<bool> features_are_pattern;
+  std::vector<Block> blocks;
+  std::shared_ptr<const Encoding> encoding;
 };
+
+Json manifest_of(const Input& input) {
+  const auto* sparse = std::get_if<SparseView>(&input.features);
+  return {{"format_version", kFormatVersion},
+          {"has_edges", input.layout.adjacency || !input.adjacency.indices.empty()},
+          {"first_node", input.names.first_node},
+          {"graph_is_pattern", input.adjacency.pattern},
+          {"features_are_pattern", sparse != nullptr && sparse->pattern},
+          {"blocks", io::saved(description_of(input.features).blocks)},
+          {"encoding", input.encoding ? io::saved(*input.encoding) : Json()},
+          {"class_names", input.names.classes},
+          {"feature_names", input.names.features},
+          {"node_names", input.names.nodes}};
+}
 
 Manifest read_manifest(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(folder / kManifest)) refuse("it has no {}, so its conversion did not finish", kManifest);
   try {
     const io::File file = io::load_file(folder / kManifest);
     const Json json = Json::parse(file.bytes);
-    if (json.at("format_version") != 1 && json.at("format_version") != kFormatVersion) {
-      refuse("it is of format version {}, and this program reads up to version {}; convert it again",
-             json.at("format_version").dump(), kFormatVersion);
+    const Json& version = json.at("format_version");
+    if (version != 1 && version != kFormatVersion) {
+      refuse("it is of format version {}, and this program reads up to version {}; convert it again", version.dump(),
+             kFormatVersion);
     }
-    return {{json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")},
-            json.value("has_edges", true)};
+    Manifest manifest{{json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")}};
+    if (version == 1) return manifest;
+    manifest.has_edges = json.at("has_edges");
+    manifest.graph_is_pattern = json.at("graph_is_pattern").get<bool>();
+    manifest.features_are_pattern = json.at("features_are_pattern").get<bool>();
+    manifest.blocks = io::load_blocks(json.at("blocks"));
+    if (!json.at("encoding").is_null())
+      manifest.encoding = std::make_shared<Encoding>(io::load_encoding(json.at("encoding")));
+    return manifest;
   } catch (const Json::exception&) {
     refuse("{} is damaged", kManifest);
   }
+}
+
+io::Matrix with_pattern(io::Matrix matrix, std::optional<bool> is_pattern) {
+  if (auto* sparse = std::get_if<SparseView>(&matrix.view))
+    sparse->pattern = is_pattern
+                          ? *is_pattern
+                          : std::ranges::all_of(sparse->values, [](float value) { return value == 0 || value == 1; });
+  return matrix;
+}
+
+template <class T>
+std::vector<T> listed_in(const io::ArrayStore& store, const char* name) {
+  if (!store.find(name)) return {};
+  const io::Array<T> array = io::read_values<T>(store.require(name));
+  return {array.values.begin(), array.values.end()};
 }
 
 io::IdList node_ids(const Names& names, int64_t nodes, io::IdTable& table) {
@@ -95,14 +140,12 @@ std::vector<OutputFile> converted_files(const Input& input) {
   if (const int64_t nodes = input.adjacency.rows; !layout.coordinates.empty())
     files.push_back(array_file("coordinates.npy", layout.coordinates, {nodes, std::ssize(layout.coordinates) / nodes}));
   if (!layout.batches.empty()) files.push_back(array_file("batches.npy", layout.batches));
-  const bool has_edges = layout.adjacency || !input.adjacency.indices.empty();
-  const int version = has_edges && layout.batches.empty() ? 1 : kFormatVersion;
-  files.push_back({kManifest, [&names = input.names, has_edges, version](std::ostream& out) {
-                     out << Json{{"format_version", version},       {"has_edges", has_edges},
-                                 {"first_node", names.first_node},  {"class_names", names.classes},
-                                 {"feature_names", names.features}, {"node_names", names.nodes}}
-                         << '\n';
-                   }});
+  const FeatureDescription& description = description_of(input.features);
+  if (!description.missing_cells.empty())
+    files.push_back(array_file<int64_t>(kMissing + std::string(".npy"), description.missing_cells));
+  if (!description.absent_rows.empty())
+    files.push_back(array_file<int32_t>(kAbsent + std::string(".npy"), description.absent_rows));
+  files.push_back({kManifest, [&input](std::ostream& out) { out << manifest_of(input) << '\n'; }});
   return files;
 }
 
@@ -111,7 +154,8 @@ std::vector<std::string> converted_file_names() {
   for (const std::string matrix : {kGraph, "features"}) {
     for (const char* part : kSparseFiles) names.push_back(matrix + part);
   }
-  names.insert(names.end(), {"features.npy", "labels.npy", "coordinates.npy", "batches.npy", kManifest});
+  names.insert(names.end(), {"features.npy", "labels.npy", "coordinates.npy", "batches.npy",
+                             kMissing + std::string(".npy"), kAbsent + std::string(".npy"), kManifest});
   return names;
 }
 
@@ -120,22 +164,29 @@ bool io::is_converted(const ArrayStore& store) { return store.find(std::string(k
 io::Parts io::read_converted(const std::filesystem::path& folder, const ArrayStore& store, Role role,
                              Reading& reading) {
   reading.file().format = "converted folder";
-  auto [names, has_edges] = read_manifest(folder);
-  const Matrix adjacency = read_matrix(store, {kGraph, std::string(kGraph) + '_'});
+  Manifest manifest = read_manifest(folder);
+  Names& names = manifest.names;
+  const Matrix adjacency =
+      with_pattern(read_matrix(store, {kGraph, std::string(kGraph) + '_'}), manifest.graph_is_pattern);
   const IdList ids = node_ids(names, adjacency.rows(), reading.ids);
   Parts parts;
   if (role == Role::graph) {
     parts.graph = graph_of(adjacency);
     parts.graph->ids = ids;
-    parts.graph->is_absent = !has_edges;
+    parts.graph->is_absent = !manifest.has_edges;
     if (ids.empty()) parts.graph->base = static_cast<int>(names.first_node);
   }
   const bool is_sparse = store.find("features_indptr").has_value();
   if (wants(role, Role::features, reading.sources) && (is_sparse || store.find("features"))) {
-    parts.features = {
-        read_matrix(store, {"features", is_sparse ? std::optional<std::string>("features_") : std::nullopt}),
-        role == Role::graph ? IdList() : ids, std::move(names.features)};
-    const Matrix& matrix = parts.features->matrix;
+    const Matrix matrix =
+        read_matrix(store, {"features", is_sparse ? std::optional<std::string>("features_") : std::nullopt});
+    parts.features = {.matrix = with_pattern(matrix, manifest.features_are_pattern),
+                      .ids = role == Role::graph ? IdList() : ids,
+                      .names = std::move(names.features),
+                      .description = {std::move(manifest.blocks), listed_in<int64_t>(store, kMissing),
+                                      listed_in<int32_t>(store, kAbsent)},
+                      .encoding = manifest.encoding};
+    validate(parts.features->description, matrix.rows(), matrix.cols());
     const std::vector<std::string>& named = parts.features->names;
     if (matrix.rows() != adjacency.rows() || (!named.empty() && std::ssize(named) != matrix.cols()))
       refuse("its features are not those of its graph");

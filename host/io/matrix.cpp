@@ -56,7 +56,8 @@ Matrix from_entries(int64_t rows, int64_t cols, std::span<const int32_t> places,
     if (!values.empty()) kept[at] = values[e];
   });
   offsets->pop_back();
-  return {SparseView{rows, cols, *offsets, {indices, count}, {kept, count}}, {offsets, memory}};
+  return {SparseView{rows, cols, *offsets, {indices, count}, {kept, count}, false, nullptr, values.empty()},
+          {offsets, memory}};
 }
 
 void check_structure(const SparseView& matrix) {
@@ -108,7 +109,7 @@ Matrix transposed(const Matrix& matrix) {
   const auto& sparse = std::get<SparseView>(matrix.view);
   std::vector<int32_t> places = places_of(sparse);
   for (size_t at = 0; at < places.size(); at += 2) std::swap(places[at], places[at + 1]);
-  return from_entries(sparse.cols, sparse.rows, places, sparse.values);
+  return from_entries(sparse.cols, sparse.rows, places, values_to_add(sparse));
 }
 
 Matrix take_rows(const Matrix& matrix, std::span<const int32_t> rows) {
@@ -121,7 +122,7 @@ Matrix take_rows(const Matrix& matrix, std::span<const int32_t> rows) {
   }
   const auto& sparse = std::get<SparseView>(matrix.view);
   check_structure(sparse);
-  SparseMatrix result{.cols = sparse.cols};
+  SparseMatrix result{.cols = sparse.cols, .pattern = sparse.pattern};
   for (const int32_t row : rows) {
     if (row >= 0) {
       std::ranges::copy(row_of(sparse.indices, sparse, row), std::back_inserter(result.indices));

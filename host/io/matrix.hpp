@@ -20,9 +20,14 @@ struct Matrix {
 Matrix held(SparseMatrix matrix);
 Matrix held(DenseMatrix matrix);
 
-/// `places` holds a row and a column for each entry, both in range. No values stand for ones. A row keeps its entries
+/// `places` holds a row and a column for each entry, both in range. No values give a pattern. A row keeps its entries
 /// in their order, repeats included.
 Matrix from_entries(int64_t rows, int64_t cols, std::span<const int32_t> places, std::span<const float> values);
+
+/// The values as `from_entries` takes them.
+inline std::span<const float> values_to_add(const SparseView& matrix) {
+  return matrix.pattern ? std::span<const float>() : matrix.values;
+}
 
 /// Throws InputError unless the offsets and indices can be followed.
 void check_structure(const SparseView& matrix);

@@ -52,13 +52,20 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string folded(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return lower(text);
+  constexpr int kFold = UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_STRIPCC;
+  std::string valid = printable(text);
+  utf8proc_uint8_t* result = nullptr;
+  const ptrdiff_t length =
+      utf8proc_map(bytes_of(valid), std::ssize(valid), &result, static_cast<utf8proc_option_t>(kFold));
+  const std::unique_ptr<void, decltype(&std::free)> owner(result, std::free);
+  return length < 0 ? valid : std::string(result, result + length);
+}
+
 std::string core_of(std::string_view id) {
   if (const std::optional<int64_t> number = to_whole(id)) return std::to_string(*number);
-  constexpr int kFold = UTF8PROC_COMPAT | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_STRIPCC;
-  utf8proc_uint8_t* folded = nullptr;
-  const ptrdiff_t length = utf8proc_map(bytes_of(id), std::ssize(id), &folded, static_cast<utf8proc_option_t>(kFold));
-  const std::unique_ptr<void, decltype(&std::free)> owner(folded, std::free);
-  std::string core = length < 0 ? std::string(id) : std::string(folded, folded + length);
+  std::string core = folded(id);
   std::erase(core, ' ');
   return core;
 }
@@ -134,6 +141,12 @@ bool is_id_name(std::string_view name) {
   const std::string word = lower(name);
   return is_among(simple(name), "id node nodes nodeid nodename vertex vertexid index idx key uid unnamed0") ||
          word.ends_with("_id") || word.ends_with(" id") || word.ends_with(".id") || name.ends_with("Id");
+}
+
+bool is_code_name(std::string_view name) {
+  const std::string word = lower(name);
+  return is_among(simple(name), "zip zipcode postcode postalcode areacode countrycode") || word.ends_with("_code") ||
+         word.ends_with(" code") || word.ends_with("_zip");
 }
 
 bool is_label_name(std::string_view name) {

@@ -17,6 +17,8 @@ bool is_among(std::string_view word, std::string_view list);
 
 /// Valid UTF-8, with a replacement character for what was not.
 std::string printable(std::string_view text);
+/// Valid UTF-8 without case, and with one way to encode each letter and accent.
+std::string folded(std::string_view text);
 /// What is left of an id without case, spaces, leading zeros, and the several ways to encode an accent.
 std::string core_of(std::string_view id);
 /// For messages: printable, in quotes, and cut short.
@@ -40,6 +42,8 @@ bool is_unlabelled(std::string_view text);
 bool is_spreadsheet_error(std::string_view text);
 
 bool is_id_name(std::string_view name);
+/// Such as zip: its digits name things.
+bool is_code_name(std::string_view name);
 bool is_label_name(std::string_view name);
 
 }  // namespace smoothcut::io

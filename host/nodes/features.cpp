@@ -13,7 +13,40 @@ void expand(Backend& backend, Csr sparse, int64_t first_row, int64_t first_colum
   backend.for_each(out.rows, ops::ScatterColumns{sparse, first_column, out});
 }
 
+Buffer<float> duplicate(Backend& backend, const Buffer<float>& values) {
+  Buffer<float> copy(backend, values.size());
+  if (copy.size() > 0) backend.copy(copy.data(), values.data(), values.bytes());
+  return copy;
+}
+
 }  // namespace
+
+ColumnMapping::ColumnMapping(Backend& backend, const ColumnRules& rules, const Buffer<float>& described,
+                             const Buffer<float>& row_factors)
+    : backend_(backend),
+      lows_(backend, rules.lows),
+      highs_(backend, rules.highs),
+      shifts_(backend, rules.shifts),
+      scales_(backend, rules.scales),
+      described_(duplicate(backend, described)) {
+  if (!rules.curves.empty()) curves_ = {backend, rules.curves};
+  if (row_factors.size() > 0) row_factors_ = duplicate(backend, row_factors);
+}
+
+ops::Curves ColumnMapping::curves() const {
+  const int64_t groups = row_factors_.size() / std::max<int64_t>(1, described_.size());
+  return {curves_.data(), {row_factors_.data(), described_.size(), groups, groups}};
+}
+
+ConstMatrix ColumnMapping::bend(int64_t first, ConstMatrix rows, Matrix scratch) const {
+  if (curves_.size() == 0) return rows;
+  backend_.for_each(rows, ops::BendColumns{curves(), first, rows, scratch});
+  return scratch.row_range(0, rows.rows);
+}
+
+void ColumnMapping::apply(int64_t first, ConstMatrix rows, Matrix out) const {
+  backend_.for_each(rows, ops::MapColumns{map(), described() + first, bend(first, rows, out), out});
+}
 
 bool is_better_dense(const Backend& backend, int64_t rows, int64_t cols, int64_t entries) {
   const double cells = static_cast<double>(rows) * static_cast<double>(cols);
@@ -36,12 +69,12 @@ Features::Features(Backend& backend, CsrBuffer sparse, CsrBuffer transpose)
 Features::Features(Backend& backend, const DenseView& source, ColumnMapping mapping, bool streamed)
     : backend_(backend), rows_(source.rows), cols_(source.cols), source_(source) {
   if (streamed) {
-    mapping_ = std::move(mapping);
+    mapping_.emplace(std::move(mapping));
     return;
   }
   dense_ = MatrixBuffer(backend, rows_, cols_);
   smoothcut::for_each_block(backend, source, [&](int64_t first, ConstMatrix block) {
-    backend.for_each(block, ops::MapColumns{mapping.map, block, dense_.view().row_range(first, block.rows)});
+    mapping.apply(first, block, dense_.view().row_range(first, block.rows));
   });
 }
 
@@ -71,7 +104,7 @@ void Features::for_each_block(const BlockVisitor& visit) const {
   const MatrixBuffer storage(backend_, step, cols_);
   if (mapping_) {
     smoothcut::for_each_block(backend_, source_, [&](int64_t first, ConstMatrix raw) {
-      backend_.for_each(raw, ops::MapColumns{mapping_->map, raw, storage});
+      mapping_->apply(first, raw, storage);
       subtract_pending(first, 0, storage.view().row_range(0, raw.rows));
       visit(first, storage.view().row_range(0, raw.rows));
     });

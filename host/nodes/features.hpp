@@ -1,19 +1,51 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "host/nodes/resident.hpp"
 
 namespace smoothcut {
 
-/// A shift and a scale for each column, and the rest of an ops::ColumnMap.
-struct ColumnMapping {
-  ColumnMapping(Backend& backend, std::span<const double> column_shifts, std::span<const double> column_scales)
-      : shifts(backend, column_shifts), scales(backend, column_scales), map{shifts.data(), scales.data()} {}
+/// How each column is mapped, as kernels/ops/preparation.hpp says.
+struct ColumnRules {
+  explicit ColumnRules(int64_t cols = 0)
+      : lows(cols, std::numeric_limits<float>::lowest()),
+        highs(cols, std::numeric_limits<float>::max()),
+        shifts(cols),
+        scales(cols, 1) {}
 
-  Buffer<double> shifts;
-  Buffer<double> scales;
-  ops::ColumnMap map;
+  std::vector<ops::Curve> curves;  ///< Empty, or one for each column.
+  std::vector<float> lows;
+  std::vector<float> highs;
+  std::vector<double> shifts;
+  std::vector<double> scales;
+};
+
+/// Those rules on the device, with what they need to know of each row.
+class ColumnMapping {
+ public:
+  /// `described` is 0 for a row that is to be all zeros, and otherwise 1. `row_factors` may be empty.
+  ColumnMapping(Backend& backend, const ColumnRules& rules, const Buffer<float>& described,
+                const Buffer<float>& row_factors);
+
+  ops::Curves curves() const;
+  ops::ColumnMap map() const { return {lows_.data(), highs_.data(), shifts_.data(), scales_.data()}; }
+  const float* described() const { return described_.data(); }
+
+  /// The rows from `first` on, after their curves: in `scratch` or, if there are no curves, where they are.
+  ConstMatrix bend(int64_t first, ConstMatrix rows, Matrix scratch) const;
+  void apply(int64_t first, ConstMatrix rows, Matrix out) const;
+
+ private:
+  Backend& backend_;
+  Buffer<ops::Curve> curves_;
+  Buffer<float> lows_;
+  Buffer<float> highs_;
+  Buffer<double> shifts_;
+  Buffer<double> scales_;
+  Buffer<float> described_;
+  Buffer<float> row_factors_;
 };
 
 /// Whether a sparse matrix multiplies faster on this device when it is held dense, and has the room to be.

@@ -72,7 +72,31 @@ void check(const Readers& readers, std::string_view name, const DenseView& matri
   });
 }
 
+template <class T>
+bool ascend_below(const std::vector<T>& items, int64_t end) {
+  return std::ranges::adjacent_find(items, std::greater_equal{}) == items.end() &&
+         (items.empty() || (items.front() >= 0 && items.back() < end));
+}
+
 }  // namespace
+
+void validate(const FeatureDescription& description, int64_t rows, int64_t cols) {
+  int64_t next = 0;
+  for (const Block& block : description.blocks) {
+    if (block.first != next || block.width < 1 || block.width > cols - next || block.kind > Kind::vector)
+      refuse("the blocks of the feature matrix do not follow one another, at column {} of {}", next, cols);
+    next += block.width;
+  }
+  if (next > 0 && next < cols) refuse("the blocks of the feature matrix cover {} of its {} columns", next, cols);
+  if (!ascend_below(description.absent_rows, rows) || !ascend_below(description.missing_cells, rows * cols))
+    refuse("the absent rows and missing cells of the feature matrix must lie in it, and ascend");
+}
+
+const FeatureDescription& description_of(const FeatureView& features) {
+  static const FeatureDescription kUnknown;
+  const FeatureDescription* description = std::visit([](const auto& matrix) { return matrix.description; }, features);
+  return description == nullptr ? kUnknown : *description;
+}
 
 int64_t rows_of(const FeatureView& features) {
   return std::visit([](const auto& matrix) { return matrix.rows; }, features);
@@ -98,9 +122,14 @@ void validate(const SparseView& adjacency, const FeatureView& features, Backend*
   if (rows_of(features) != adjacency.rows) {
     refuse("the graph has {} nodes but the feature matrix has {} rows", adjacency.rows, rows_of(features));
   }
+  check(Readers(device), "adjacency matrix", adjacency, true);
+  validate_features(features, device);
+}
+
+void validate_features(const FeatureView& features, Backend* device) {
   const Readers readers(device);
-  check(readers, "adjacency matrix", adjacency, true);
   std::visit([&](const auto& matrix) { check(readers, "feature matrix", matrix); }, features);
+  validate(description_of(features), rows_of(features), cols_of(features));
 }
 
 void validate(const DenseView& points, Backend* device) { check(Readers(device), "matrix of points", points); }

@@ -15,6 +15,8 @@ inline constexpr std::int64_t kMaxExtent = std::numeric_limits<std::int32_t>::ma
 
 std::int64_t rows_of(const FeatureView& features);
 std::int64_t cols_of(const FeatureView& features);
+/// An empty one if the view has none.
+const FeatureDescription& description_of(const FeatureView& features);
 
 /// Gives the back end that can read an array where it is.
 class Readers {
@@ -35,6 +37,8 @@ class Readers {
 /// Throws InputError unless the arrays are well formed, finite, and agree with each other. Of arrays on a device it
 /// checks only the sizes, unless it is given that device.
 void validate(const SparseView& adjacency, const FeatureView& features, Backend* device = nullptr);
+void validate_features(const FeatureView& features, Backend* device = nullptr);
+void validate(const FeatureDescription& description, std::int64_t rows, std::int64_t cols);
 void validate(const DenseView& points, Backend* device = nullptr);
 
 }  // namespace smoothcut

@@ -33,7 +33,7 @@ struct Block {
 };
 
 /// What is known of a feature matrix beyond its values. It lies in host memory.
-struct FeatureLayout {
+struct FeatureDescription {
   /// All columns, from left to right. If there are none, they are found from the values.
   std::vector<Block> blocks;
   /// row * cols + column, ascending. A missing number holds its column's median. A missing category or text is all
@@ -49,9 +49,9 @@ struct SparseView {
   std::int64_t cols = 0;
   std::span<const std::int64_t> offsets;  ///< rows + 1 of them, from 0.
   std::span<const std::int32_t> indices;
-  std::span<const float> values;          ///< Those of an adjacency may be left out, and are then all 1.
-  bool on_device = false;                 ///< Whether the arrays are in the memory of the GPU that they are passed to.
-  const FeatureLayout* layout = nullptr;  ///< Only for features.
+  std::span<const float> values;  ///< Those of an adjacency may be left out, and are then all 1.
+  bool on_device = false;         ///< Whether the arrays are in the memory of the GPU that they are passed to.
+  const FeatureDescription* description = nullptr;  ///< Only for features.
   /// Whether the entries only mark places, as in a list without weights. The values are then 1, and repeats count once.
   bool pattern = false;
 };
@@ -64,7 +64,7 @@ struct DenseView {
   bool on_device = false;
   /// Set this only if the values lie in a read-only mapping of a file. Their pages are then given up after each use.
   bool mapped = false;
-  const FeatureLayout* layout = nullptr;
+  const FeatureDescription* description = nullptr;
 };
 
 using FeatureView = std::variant<SparseView, DenseView>;

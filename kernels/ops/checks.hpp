@@ -30,10 +30,11 @@ struct FallingOffset {
 
 struct UnsortedRow {
   Csr matrix;
+  int32_t least_rise = 0;  ///< With 1, it also finds a row that has a column twice.
   SMOOTHCUT_HD bool operator()(int64_t row) const {
     int32_t falls = 0;
     for (int64_t e = matrix.offsets[row] + 1; e < matrix.offsets[row + 1]; ++e)
-      falls |= matrix.indices[e] < matrix.indices[e - 1] ? 1 : 0;
+      falls |= matrix.indices[e] - matrix.indices[e - 1] < least_rise ? 1 : 0;
     return falls != 0;
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/ops/edges.hpp"
+#include "kernels/ops/random.hpp"
 
 namespace smoothcut::ops {
 
@@ -59,10 +60,32 @@ struct MergeDirections {
 /// What a stored weight counts as.
 struct WeightRule {
   enum class Kind : std::uint8_t { linear, log, binary } kind;
-  double per_unit;
+  double per_unit = 1;
+  float knee = INFINITY;  ///< Beyond it, a linear rule goes on as the logarithm that has the same slope there.
   SMOOTHCUT_HD double operator()(float weight) const {
     if (kind == Kind::binary) return weight > 0 ? 1 : 0;
-    return kind == Kind::log ? log2(1 + weight * per_unit) : weight * per_unit;
+    if (kind == Kind::log) return log2(1 + weight * per_unit);
+    return per_unit * (weight > knee ? knee * (1.0 + logarithm(bounded(double{weight} / knee))) : weight);
+  }
+};
+
+struct SumWeights {
+  const float* weights;
+  WeightRule rule;
+  double* out;
+  SMOOTHCUT_HD double term(int64_t /*segment*/, int64_t e) const { return rule(weights[e]); }
+  SMOOTHCUT_HD void finish(int64_t /*segment*/, double total) const { *out = total; }
+};
+
+/// One weight from each of `count` equal runs of all.
+struct SampleWeights {
+  Csr graph;
+  int64_t count;
+  Random random;
+  float* out;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    const int64_t first = i * graph.entries / count;
+    out[i] = graph.values[first + random.below((i + 1) * graph.entries / count - first, i)];
   }
 };
 

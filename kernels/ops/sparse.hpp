@@ -34,27 +34,59 @@ struct Nonzeros {
   }
 };
 
-/// Of sorted rows. Zeros go, identical entries count once, and different values for one place add up, as in SciPy.
+/// The listed rows of a matrix that is dense or else sparse.
+struct ChosenRows {
+  const int32_t* rows;
+  ConstMatrix dense;
+  Csr sparse;
+  template <class Emit>
+  SMOOTHCUT_HD void operator()(int64_t i, const Emit& emit) const {
+    if (sparse.offsets == nullptr) return Nonzeros{dense}(rows[i], emit);
+    for (int64_t e = sparse.offsets[rows[i]]; e < sparse.offsets[rows[i] + 1]; ++e)
+      emit(sparse.indices[e], sparse.values[e]);
+  }
+};
+
+/// Of sorted rows. Zeros go, and the values for one place add up, as in SciPy.
 struct DistinctEntries {
   Csr matrix;
-  float* repeats;  ///< Out, for each row.
+  bool repeats_add;  ///< Otherwise they count once.
+  float* repeats;    ///< Out, for each row.
   template <class Emit>
   SMOOTHCUT_HD void operator()(int64_t row, const Emit& emit) const {
     int64_t merged = 0;
     for (int64_t e = matrix.offsets[row], end = matrix.offsets[row + 1]; e < end;) {
-      const int64_t first = e;
+      const int32_t col = matrix.indices[e];
       int64_t found = 0;
       double total = 0;
-      for (; e < end && matrix.indices[e] == matrix.indices[first]; ++e) {
-        int64_t earliest = first;
-        while (matrix.value(earliest) != matrix.value(e)) ++earliest;
-        total += earliest == e ? matrix.value(e) : 0;
+      for (; e < end && matrix.indices[e] == col; ++e) {
+        total = repeats_add || total == 0 ? total + matrix.value(e) : total;
         found += matrix.value(e) != 0 ? 1 : 0;
       }
-      if (total != 0) emit(matrix.indices[first], bounded(total));
+      if (total != 0) emit(col, bounded(total));
       merged += greater<int64_t>(found - 1, 0);
     }
     repeats[row] = static_cast<float>(merged);
+  }
+};
+
+/// Sorted rows, with a zero wherever a described row lacks one of the listed columns, which ascend.
+struct FilledColumns {
+  Csr matrix;
+  const int32_t* columns;
+  int64_t count;
+  const float* described;
+  template <class Emit>
+  SMOOTHCUT_HD void operator()(int64_t row, const Emit& emit) const {
+    if (described[row] == 0) return;
+    int64_t next = 0;
+    for (int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
+      for (; next < count && columns[next] <= matrix.indices[e]; ++next) {
+        if (columns[next] < matrix.indices[e]) emit(columns[next], 0);
+      }
+      emit(matrix.indices[e], matrix.values[e]);
+    }
+    for (; next < count; ++next) emit(columns[next], 0);
   }
 };
 

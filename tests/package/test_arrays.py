@@ -1,12 +1,18 @@
 import copy
+import pickle
 import tracemalloc
 
+import anndata
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
+import sklearn
 import smoothcut
 import torch
 from conftest import assert_same, model
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from smoothcut._matrices import as_adjacency, as_features
 from torch_geometric.data import Data, HeteroData
 from torch_geometric.utils import to_undirected
@@ -139,3 +145,40 @@ def test_copies_nothing_that_has_the_right_type(small):
 def test_refuses_bad_arrays(small, change, message):
     with pytest.raises(ValueError, match=message):
         model().fit(**{"X": small.X, "adjacency": small.A, **change(small)})
+
+
+def test_weights_of_pytorch_are_taken_as_they_come(small, weighted):
+    weights = torch.tensor(small.weights, requires_grad=True)
+    assert_same(model().fit(small.X, adjacency=small.edges, edge_weight=weights), weighted)
+    assert_same(model().fit(small.X, adjacency=pd.DataFrame(small.edges.T), edge_weight=weights), weighted)
+    data = Data(x=torch.from_numpy(small.X), edge_index=torch.from_numpy(small.edges).long(), weight=weights)
+    assert_same(model().fit(data), weighted)
+
+
+def test_duplicate_entries_add_up_as_in_scipy(small):
+    columns = np.random.default_rng(0).integers(40, size=(200, 12))
+    X = scipy.sparse.csr_matrix((np.ones(2400), columns.ravel(), np.arange(0, 2401, 12)), (200, 40))
+    assert_same(model().fit(X, adjacency=small.A), model().fit(X.toarray(), adjacency=small.A))
+
+
+def test_metadata_is_routed_to_fit(small, plain):
+    with sklearn.config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(FunctionTransformer(), model()).fit(small.X, adjacency=small.A)
+    assert_same(pipeline[-1], plain)
+
+
+def test_a_backed_view_is_refused_before_the_fit(small, tmp_path, capsys):
+    anndata.AnnData(small.X, obsp={"connectivities": small.A}).write_h5ad(tmp_path / "cells.h5ad")
+    view = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")[:150]
+    with pytest.raises(ValueError, match="copy=True"):
+        smoothcut.tl.cluster(view, 3)
+    assert not capsys.readouterr().err
+    assert smoothcut.tl.cluster(view, 3, copy=True).obs["smoothcut"].nunique() == 3
+
+
+@pytest.mark.parametrize("name", ["Smoothcut", "NASGC", "HoLe"])
+def test_pickles_of_release_0_3_0_open(shared, name):
+    restored = pickle.loads((shared / f"released/0.3.0/{name}.pickle").read_bytes())
+    written = pd.read_csv(shared / f"released/0.3.0/{name}.csv", index_col=0)
+    assert restored.to_frame()["cluster"].to_dict() == written["cluster"].to_dict()
+    assert "<html" in restored.report()

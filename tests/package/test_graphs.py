@@ -79,3 +79,15 @@ def test_both_libraries_give_the_same_for_graphml(shared):
     assert first.summary_["features"] == 2
     assert first.node_ids_.tolist() == second.node_ids_.tolist() == list(graphs[0])
     assert "George Fox" in first.to_frame().index
+
+
+def test_igraph_keeps_the_ids_of_networkx(small):
+    graph = igraph.Graph.from_networkx(networkx_graph(small))
+    backwards = model().fit(small.X[::-1], adjacency=graph, node_ids=IDS[::-1])
+    assert_same(backwards, model().fit(small.X[::-1], adjacency=small.W[::-1, ::-1]))
+
+
+def test_a_weight_of_nan_is_absent(small, plain):
+    graph = igraph_graph(small)
+    graph.es["weight"] = [1, np.nan]
+    assert_same(model().fit(graph), plain)

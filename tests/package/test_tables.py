@@ -1,5 +1,7 @@
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow
 import pytest
 import scipy.sparse
 import smoothcut
@@ -119,7 +121,7 @@ def test_nodes_that_only_edges_name_come_last(small, convert):
     fitted = model().fit(convert(small.X[:195]), small.y[:195], adjacency=edges, node_ids=ids[:195])
     assert fitted.node_ids_.tolist() == ids.tolist()
     assert fitted.summary_["labelled_nodes"] == 195
-    assert_same(fitted, model().fit(convert(small.X * (np.arange(200) < 195)[:, None]), adjacency=small.A))
+    assert_same(fitted, model().fit(pd.DataFrame(small.X[:195]), adjacency=edges, node_ids=ids[:195]))
 
 
 def test_rows_of_a_table_follow_a_matrix(small, nodes, plain):
@@ -134,11 +136,12 @@ def test_rows_of_a_table_follow_a_matrix(small, nodes, plain):
 
 
 def test_a_row_of_missing_cells_keeps_its_place(small):
-    for width in (1, 3):
-        X = small.X[:, :width].copy()
-        X[5] = np.nan
-        filled = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
-        assert_same(model().fit(pd.DataFrame(X), adjacency=small.A), model().fit(filled, adjacency=small.A))
+    X = small.X[:, :3].copy()
+    X[5], X[6, 1] = np.nan, np.nan
+    filled = np.where(np.isnan(X), np.nanquantile(X, 0.5, axis=0, method="lower"), X)
+    filled[5] = 0
+    kept = model(prepare="none")
+    assert_same(kept.fit(pd.DataFrame(X), adjacency=small.A), model(prepare="none").fit(filled, adjacency=small.A))
 
 
 def test_edges_alone_take_labels_by_id(small, edges):
@@ -156,7 +159,7 @@ def test_edges_alone_take_labels_by_id(small, edges):
         (lambda n, e: {"X": n.assign(who=n["who"].str.upper()), "node_ids": "who"}, "allow_unmatched=True"),
         (lambda n, e: {"X": pd.concat([n, n[3:4].assign(f0=9.5)], ignore_index=True)}, "rows 3 and 200"),
         (lambda n, e: {"X": n.assign(f1=np.inf)}, "row 0"),
-        (lambda n, e: {"X": n.assign(tags=[[1] * row for row in range(200)])}, "one length"),
+        (lambda n, e: {"X": n.assign(tags=[[0.5] * row for row in range(200)])}, "one length"),
         (lambda n, e: {"features": ["absent"]}, "X has only"),
         (lambda n, e: {"node_ids": "absent"}, "node_ids is 'absent'"),
         (lambda n, e: {"node_ids": NAMES[1:]}, "199 ids"),
@@ -193,3 +196,73 @@ def test_a_long_table_of_numbers_is_read_as_its_file_is(tmp_path, ids):
     nodes.loc[650, "f3"] = np.inf
     with pytest.raises(ValueError, match=r"row 650 .* infinite"):
         model().fit(nodes, adjacency=edges)
+
+
+def as_stream(frame):
+    return pyarrow.table(frame).to_reader(max_chunksize=64)
+
+
+@pytest.mark.parametrize("convert", [polars.from_pandas, pyarrow.table, as_stream])
+def test_any_arrow_table_is_read_as_pandas_is(small, nodes, edges, convert):
+    random = np.random.default_rng(0)
+    nodes = nodes.assign(
+        town=random.choice(["Oslo", "Rome", None], 200),
+        zone=pd.Categorical(random.choice(["1", "2", "10"], 200)),
+        age=pd.array(random.choice([20, 35, 50, None], 200), dtype="Int64"),
+        active=random.random(200) < 0.5,
+        joined=pd.Timestamp("2020", tz="UTC") + pd.to_timedelta(random.integers(900, size=200), "D"),
+        vector=list(small.X[:, :3]),
+        label=small.y,
+    )
+    nodes = nodes.sample(frac=1, random_state=0).reset_index(drop=True)
+    edges = edges.assign(weight=small.weights)
+    expected = model().fit(nodes, adjacency=edges)
+    fitted = model().fit(convert(nodes), adjacency=convert(edges))
+    assert_same(fitted, expected)
+    assert fitted.node_ids_.tolist() == nodes["who"].tolist()
+    assert fitted.summary_["metrics"] == expected.summary_["metrics"]
+    assert fitted.summary_["features"] == 12 + 2 + 3 + 1 + 1 + 1 + 3
+
+
+def test_a_series_of_classes_is_joined_by_its_index(small, nodes, edges, plain):
+    expected = smoothcut.metrics(small.y, plain.labels_).ari
+    order = np.random.default_rng(0).permutation(200)
+    by_name = pd.Series(small.y, NAMES).iloc[order]
+    numbered = pd.DataFrame(small.X).rename_axis("id").iloc[order]
+    for X, y, graph in (
+        (nodes, by_name, edges),
+        (nodes.set_index("who"), by_name, edges),
+        (nodes.iloc[order], pd.Series(small.y), edges),
+        (nodes.iloc[order], pd.Series(small.y).iloc[order], edges),
+        (numbered, pd.Series(small.y).rename_axis("id"), pd.DataFrame(small.edges.T)),
+        (numbered.reset_index(), pd.Series(small.y).rename_axis("id"), pd.DataFrame(small.edges.T)),
+        (small.X, pd.Series(small.y), small.A),
+    ):
+        assert model().fit(X, y, adjacency=graph).summary_["metrics"]["ari"] == pytest.approx(expected, abs=0.03)
+    assert model().fit(nodes, by_name[:50], adjacency=edges).summary_["labelled_nodes"] == 50
+    with pytest.raises(ValueError, match="sort_index"):
+        model().fit(small.X, pd.Series(small.y).iloc[order], adjacency=small.A)
+    with pytest.raises(ValueError, match="does not hold the nodes' ids"):
+        model().fit(nodes, by_name.rename(str.upper), adjacency=edges)
+
+
+def test_float64_ids_keep_their_digits(small, nodes, plain):
+    ids = 1e9 + np.arange(200) / 8
+    fitted = model().fit(nodes.assign(who=ids), adjacency=pd.DataFrame(ids[small.edges.T], columns=["u", "v"]))
+    assert_same(fitted, plain)
+    assert fitted.node_ids_.tolist() == ids.tolist()
+
+
+def test_kinds_can_be_stated(small, plain):
+    shared_scale = model().fit(small.X, adjacency=small.A, kinds="vector")
+    assert not np.array_equal(shared_scale.embedding_, plain.embedding_)
+    assert_same(
+        model().fit(pd.DataFrame(small.X).add_prefix("f"), adjacency=small.A, kinds={"f*": "vector"}), shared_scale
+    )
+    with pytest.raises(ValueError, match="kinds names '12'"):
+        model().fit(small.X, adjacency=small.A, kinds={12: "count"})
+
+
+def test_unlabelled_means_what_it_means_in_a_file(small):
+    y = np.array(["a", "b", "NA", "", "-1", None, "null", "a"] * 25, dtype=object)
+    assert model().fit(small.X, y, adjacency=small.A).summary_["labelled_nodes"] == 75

@@ -77,8 +77,8 @@ def test_convert_keeps_everything(tmp_path):
     assert load(tmp_path, tmp_path / "edges.csv").features == [[]] * 6  # The earlier features are gone.
 
     manifest = folder / "smoothcut.json"
-    manifest.write_text(manifest.read_text().replace('"format_version":1', '"format_version":2'))
-    assert "format version 2" in refusal(folder)
+    manifest.write_text(manifest.read_text().replace('"format_version":2', '"format_version":3'))
+    assert "format version 3" in refusal(folder)
     manifest.unlink()
     assert "did not finish" in refusal(folder)
 

@@ -30,7 +30,8 @@ Json graph_json(const Input& input, int threads) {
   const std::vector<int64_t>& components = facts.component_sizes;
   return {{"nodes", input.adjacency.rows},
           {"edges", facts.counts.edges},
-          {"weighted", std::ranges::any_of(input.adjacency.values, [](float w) { return w != 0 && w != 1; })},
+          {"weighted", std::ranges::any_of(input.adjacency.values, [](float w) { return w != 0 && w != 1; }) ||
+                           (!input.adjacency.pattern && facts.counts.repeated_edges > 0)},
           {"self_loops", facts.counts.self_loops},
           {"repeated_edges", facts.counts.repeated_edges},
           {"zero_weight_edges", facts.counts.zero_weight_edges},
@@ -79,6 +80,17 @@ Json features_json(const FeatureView& features) {
   return json;
 }
 
+Json blocks_json(const Input& input) {
+  const FeatureDescription* description =
+      std::visit([](const auto& matrix) { return matrix.description; }, input.features);
+  const bool is_known = description != nullptr && !description->blocks.empty();
+  Json json = Json::array();
+  for (const Block& block : is_known ? description->blocks : find_blocks(input.features, input.names.features))
+    json.push_back(
+        {{"name", block.name}, {"kind", name_of(block.kind)}, {"first", block.first}, {"width", block.width}});
+  return json;
+}
+
 Json describe(const Input& input, int threads) {
   Json json{{"format_version", 1}, {"files", Json::array()}};
   for (const FileAccount& file : input.files) {
@@ -88,6 +100,7 @@ Json describe(const Input& input, int threads) {
   }
   json.update(graph_json(input, threads));
   json.update(features_json(input.features));
+  json["blocks"] = blocks_json(input);
   json["labelled_nodes"] = std::ranges::count_if(input.labels, [](int32_t label) { return label >= 0; });
   json["classes"] = input.labels.empty() ? 0 : std::ranges::max(input.labels) + 1;
   json["first_ids"] = Json::array();
@@ -100,12 +113,12 @@ Json describe(const Input& input, int threads) {
 }
 
 // A long run of columns with one role takes one line.
-void print_parts(const std::vector<FileAccount::Part>& parts) {
+void print_parts(const std::vector<FileAccount::Part>& parts, std::string_view things) {
   constexpr ptrdiff_t kLongestRun = 12;
   for (auto part = parts.begin(); part != parts.end();) {
     const auto end = std::find_if(part, parts.end(), [&](const auto& other) { return other.role != part->role; });
     if (end - part > kLongestRun) {
-      fmt::print("  {:<24}  {} ({} columns)\n", part->name + " to " + end[-1].name, part->role, end - part);
+      fmt::print("  {:<24}  {} ({} {})\n", part->name + " to " + end[-1].name, part->role, end - part, things);
       part = end;
     }
     for (; part != end; ++part) fmt::print("  {:<24}  {}\n", part->name, part->role);
@@ -115,7 +128,7 @@ void print_parts(const std::vector<FileAccount::Part>& parts) {
 void print_text(const Input& input, const Json& json) {
   for (const FileAccount& file : input.files) {
     fmt::print("{}: {}\n", file.path, file.format);
-    print_parts(file.parts);
+    print_parts(file.parts, "columns");
   }
   const auto count = [&](const char* key) { return json[key].get<int64_t>(); };
   fmt::print("\nnodes       {}, starting with {}\n", count("nodes"),
@@ -135,6 +148,12 @@ void print_text(const Input& input, const Json& json) {
                         : fmt::format("{} ({}); {:.3g}% of values are not zero; {} nodes have none", count("features"),
                                       fmt::join(kinds, ", "), 100 * json["feature_entries"].get<double>() / cells,
                                       count("empty_feature_rows")));
+  std::vector<FileAccount::Part> blocks;
+  for (const Json& block : json["blocks"]) {
+    const std::string width = block["width"] == 1 ? "" : fmt::format(", {} features", block["width"].dump());
+    blocks.push_back({block["name"], block["kind"].get<std::string>() + width});
+  }
+  print_parts(blocks, "blocks");
   fmt::print("labels      {}\n",
              input.labels.empty() ? "none"
                                   : fmt::format("{} classes, on {} nodes", count("classes"), count("labelled_nodes")));

@@ -6,6 +6,7 @@
 
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
+#include "host/io/columns/cells.hpp"
 #include "host/io/words.hpp"
 
 namespace smoothcut::io {
@@ -41,12 +42,31 @@ struct Request {
   const Table& table;
   std::span<const size_t> as_keys;
   std::span<const size_t> as_numbers;
-  std::string_view remedy;
 };
 
-Columns read_piece(const Request& request, size_t begin, size_t end, IdTable& ids) {
+// What the cells of a column of numbers are like. Plain ones are converted as they come.
+enum Seen : std::uint8_t { whole = 1, fraction = 2, maybe_thousands = 4, not_plain = 8 };
+
+bool needs_another_look(unsigned seen) { return seen >= not_plain || seen == (whole | maybe_thousands); }
+
+float plain_number(const Table& table, std::string_view cell, std::uint8_t& seen) {
+  const std::optional<double> value = table.value(cell);
+  if (!value || std::abs(*value) > std::numeric_limits<float>::max()) {
+    seen |= not_plain;
+    return 0;
+  }
+  if (cell.size() > 4 && cell[cell.size() - 4] == table.decimal && std::abs(*value) >= 1 && std::abs(*value) < 1000) {
+    seen |= maybe_thousands;
+  } else if (std::abs(*value) > 0) {
+    seen |= static_cast<float>(*value) == std::trunc(static_cast<float>(*value)) ? whole : fraction;
+  }
+  return static_cast<float>(*value);
+}
+
+Columns read_piece(const Request& request, size_t begin, size_t end, IdTable& ids, std::vector<std::uint8_t>& seen) {
   const Table& table = request.table;
   Columns columns;
+  seen.resize(request.as_numbers.size() + 64);  // So that no two threads write to one cache line.
   // Pages that are reserved and never written cost nothing, and growing would copy.
   const std::string_view piece = table.text.substr(begin, end - begin);
   const size_t most_rows =
@@ -78,12 +98,8 @@ Columns read_piece(const Request& request, size_t begin, size_t end, IdTable& id
       columns.keys.push_back(key.value_or(kNoKey));
     }
     if (waiting.size() >= 256 || !records.in_place()) look_up();
-    for (const size_t column : request.as_numbers) {
-      const std::optional<double> value = table.value(cells[column]);
-      if (!value || std::abs(*value) > std::numeric_limits<float>::max())
-        refuse_cell(table, line_at(table.text, records.offset()), column, cells[column], request.remedy);
-      columns.numbers.push_back(static_cast<float>(*value));
-    }
+    for (size_t at = 0; const size_t column : request.as_numbers)
+      columns.numbers.push_back(plain_number(table, cells[column], seen[at++]));
   }
   look_up();
   return columns;
@@ -132,8 +148,9 @@ void typed_keys(const Column& column, IdTable& ids, const Put& put) {
   }
 }
 
-Columns read_typed(const Request& request, IdTable& ids) {
-  const auto& [table, as_keys, as_numbers, remedy] = request;
+// These two leave to their caller the columns of numbers that they list as `odd`.
+Columns read_typed(const Request& request, IdTable& ids, std::vector<size_t>& odd) {
+  const auto& [table, as_keys, as_numbers] = request;
   Columns columns{table.typed->rows()};
   reserve_huge(columns.keys, columns.rows * as_keys.size());
   columns.keys.resize(columns.rows * as_keys.size());
@@ -144,32 +161,28 @@ Columns read_typed(const Request& request, IdTable& ids) {
   }
   for (size_t at = 0; at < as_numbers.size(); ++at) {
     const Column& column = table.typed->columns[as_numbers[at]];
-    for (int64_t row = 0; row < columns.rows; ++row) {
-      std::optional<double> value = column.number(row);
-      if (std::isnan(*value)) value = table.value(column.text(row));
-      if (!value || std::abs(*value) > std::numeric_limits<float>::max())
-        refuse_cell(table, row + 1, as_numbers[at], column.text(row), remedy);
-      columns.numbers[row * as_numbers.size() + at] = static_cast<float>(*value);
-    }
+    bool is_odd =
+        std::holds_alternative<Column::Texts>(column.cells) || std::holds_alternative<Column::Vectors>(column.cells);
+    for (int64_t row = 0; row < columns.rows && !is_odd; ++row)
+      is_odd = std::isinf(columns.numbers[row * as_numbers.size() + at] = static_cast<float>(column.number(row)));
+    if (is_odd) odd.push_back(at);
   }
   return columns;
 }
 
-}  // namespace
-
-Columns read_columns(const Table& table, std::span<const size_t> as_keys, std::span<const size_t> as_numbers,
-                     IdTable& ids, std::string_view remedy) {
-  if (table.typed) return read_typed({table, as_keys, as_numbers, remedy}, ids);
+Columns read_text(const Request& request, IdTable& ids, std::vector<size_t>& odd) {
+  const Table& table = request.table;
   const std::vector<size_t> bounds = piece_bounds(table);
   const size_t count = bounds.size() - 1;
   std::vector<Columns> pieces(count);
   std::vector<IdTable> own_ids(count, IdTable(ids.direct()));
+  std::vector<std::vector<std::uint8_t>> seen(count);
   std::vector<std::exception_ptr> errors(count);
 #pragma omp parallel for if (count > 1)
   for (size_t piece = 0; piece < count; ++piece) {
     try {
-      pieces[piece] = read_piece({table, as_keys, as_numbers, remedy}, bounds[piece], bounds[piece + 1],
-                                 piece == 0 ? ids : own_ids[piece]);
+      pieces[piece] =
+          read_piece(request, bounds[piece], bounds[piece + 1], piece == 0 ? ids : own_ids[piece], seen[piece]);
     } catch (...) {
       errors[piece] = std::current_exception();
     }
@@ -186,7 +199,63 @@ Columns read_columns(const Table& table, std::span<const size_t> as_keys, std::s
 #pragma omp parallel for
     for (Key& key : pieces[piece].keys) key = key < 0 && key != kNoKey ? shared[~key] : key;
   }
+  for (size_t at = 0; at < request.as_numbers.size(); ++at) {
+    unsigned all = 0;
+    for (const std::vector<std::uint8_t>& own : seen) all |= own[at];
+    if (needs_another_look(all)) odd.push_back(at);
+  }
   return {rows, joined(pieces, &Columns::keys), joined(pieces, &Columns::numbers), gaps};
+}
+
+}  // namespace
+
+Columns read_columns(const Table& table, std::span<const size_t> as_keys, std::span<const size_t> as_numbers,
+                     IdTable& ids, std::string_view remedy) {
+  const auto read = table.typed ? read_typed : read_text;
+  std::vector<size_t> odd;
+  Columns columns = read({table, as_keys, as_numbers}, ids, odd);
+  if (odd.empty()) return columns;
+
+  std::vector<size_t> again(odd.size());
+  std::ranges::transform(odd, again.begin(), [&](size_t at) { return as_numbers[at]; });
+  IdTable spellings(0);
+  const Columns spelled = read({table, again}, spellings, odd);
+  const EncodingOptions options = cell_options(table);
+  for (size_t at = 0; at < odd.size(); ++at) {
+    const Column column{table.name(again[at]), texts_of(spelled, at, odd.size(), spellings)};
+    for (int64_t row = 0; const double value : needed_numbers(column, options, remedy))
+      columns.numbers[row++ * as_numbers.size() + odd[at]] = static_cast<float>(value);
+  }
+  return columns;
+}
+
+Column::Texts texts_of(const Columns& columns, size_t index, size_t width, const IdTable& ids) {
+  IdList distinct;
+  std::vector<int32_t> places(columns.rows);
+  for (int64_t row = 0; row < columns.rows; ++row) {
+    const Key key = columns.keys[row * width + index];
+    places[row] = key == kNoKey ? -1 : distinct.add(key);
+  }
+  std::vector<std::string> values;
+  values.reserve(distinct.size());
+  for (const Key key : distinct.keys()) values.push_back(ids.text(key));
+  return {std::move(places), std::move(values)};
+}
+
+EncodingOptions cell_options(const Table& table) {
+  // Semicolons between cells go with either mark.
+  EncodingOptions options{.decimal = table.given_decimal, .likely_decimal = table.separator == ';' ? '\0' : '.'};
+  options.place = [&table](int64_t row) { return fmt::format("line {}", line_of_row(table, row)); };
+  for (const SampleRow& row : table.sample) {
+    for (const std::string& cell : row.cells) {
+      if (table.typed || cell.find_first_of(".,") == std::string::npos) continue;
+      const bool takes_point = to_dressed_number(cell, '.').has_value();
+      if (takes_point == to_dressed_number(cell, ',').has_value()) continue;
+      options.likely_decimal = takes_point ? '.' : ',';
+      return options;
+    }
+  }
+  return options;
 }
 
 int64_t fill_with_medians(std::span<float> numbers, size_t width) {
@@ -218,17 +287,6 @@ int64_t line_of_row(const Table& table, int64_t row) {
   Records records = records_of(table, table.sample.front().offset, table.text.size());
   for (int64_t passed = 0; passed <= row; ++passed) next_row(table, records);
   return line_at(table.text, records.offset());
-}
-
-void refuse_cell(const Table& table, int64_t line, size_t column, std::string_view cell, std::string_view remedy) {
-  const std::string place = fmt::format("line {} has {} in {}", line, shown(cell), table.title(column));
-  if (table.value(cell)) refuse("{}, which is infinite as a 32-bit number", place);
-  const bool comma = table.decimal == ',';
-  if (to_number(cell, comma ? '.' : ',')) {
-    refuse("{}; if that is a decimal {}, say --decimal {}, and if it separates thousands, remove it", place,
-           comma ? "point" : "comma", comma ? "point" : "comma");
-  }
-  refuse("{}, where a plain number is needed{}", place, remedy);
 }
 
 }  // namespace smoothcut::io

@@ -14,18 +14,21 @@ struct Columns {
   std::vector<int64_t> gaps;
 };
 
-/// Throws InputError, with the line, for a row of another width and for a cell that is no finite number. `remedy`
-/// ends the message about a cell that is text.
+/// Numbers may be dressed, as columns/cells.hpp says. Throws InputError, with the line, for a row of another width and
+/// for a cell that is no finite number. `remedy` ends the message about a cell that is text.
 Columns read_columns(const Table& table, std::span<const size_t> as_keys, std::span<const size_t> as_numbers,
                      IdTable& ids, std::string_view remedy = {});
+
+/// One of the `width` columns that were read as keys.
+Column::Texts texts_of(const Columns& columns, size_t index, size_t width, const IdTable& ids);
+
+/// What a table tells of its cells. The result refers to it.
+EncodingOptions cell_options(const Table& table);
 
 /// Replaces each NaN in rows of this width by its column's median, and returns how many there were.
 int64_t fill_with_medians(std::span<float> numbers, size_t width);
 
 /// The line of a row of data. It reads the file again, so it is for messages.
 int64_t line_of_row(const Table& table, int64_t row);
-
-[[noreturn]] void refuse_cell(const Table& table, int64_t line, size_t column, std::string_view cell,
-                              std::string_view remedy);
 
 }  // namespace smoothcut::io

@@ -1,12 +1,14 @@
-// A row for each node. Each column is given a role first: id, label, number, category, or none.
+// A row for each node. Each column is given a role first: id, label, feature, or none. What the features
+// hold is then for encoding.hpp to say.
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "host/core/refuse.hpp"
+#include "host/io/columns/values.hpp"
 #include "host/io/layout_sources.hpp"
-#include "host/io/text/feature_columns.hpp"
 #include "host/io/text/listed_features.hpp"
+#include "host/io/text/node_table.hpp"
 #include "host/io/text/readers.hpp"
 #include "host/io/words.hpp"
 
@@ -20,24 +22,21 @@ enum class Use : std::uint8_t {
   open,
   id,
   label,
-  number,
-  category,
-  // The rest are left out.
-  ignored,
-  empty,
-  constant,
-  unique,
-  other_id,
-  other_label,
-  other_coordinate,
+  feature,
+  spelled,  // A feature whose cells are wanted as they are spelled, even if they are digits.
   // These are read apart.
   coordinate,
-  batch
+  batch,
+  // The rest are left out.
+  ignored,
+  other_id,
+  other_label,
+  other_coordinate
 };
-constexpr std::array<std::string_view, 14> kUseNames{
-    "",           "id",       "label",         "number",     "category", "ignored",
-    "empty",      "constant", "nearly unique", "another id", "a label",  "other coordinates",
-    "coordinate", "batch"};
+constexpr std::array<std::string_view, 11> kUseNames{
+    "", "id", "label", "", "", "coordinate", "batch", "ignored", "another id", "a label", "other coordinates"};
+
+bool is_feature(Use use) { return use == Use::feature || use == Use::spelled; }
 
 using Uses = std::vector<Use>;
 
@@ -56,8 +55,29 @@ bool ends_with_class(const Table& table) {
                               [&](const SampleRow& row) { return to_number(row.cells[table.needed - 1]).has_value(); });
 }
 
+struct StatedKind {
+  std::optional<size_t> column;  // Nothing for a pattern.
+  std::string name;
+  std::string kind;  // With its sign.
+};
+
+std::vector<StatedKind> stated_kinds(const Table& table, const Sources& sources) {
+  std::vector<StatedKind> stated;
+  for (const std::string& entry : sources.kinds) {
+    const size_t sign = std::min(entry.rfind('='), entry.size());
+    const std::string name = entry.substr(0, sign);
+    const bool is_column = sign < entry.size() && (!name.ends_with('*') || table.find(name));
+    stated.push_back({is_column ? table.require({name, "--kind"}) : std::nullopt, name, entry.substr(sign)});
+  }
+  for (const std::string& name : sources.categorical)
+    stated.push_back({table.require({name, "--categorical"}), name, "=category"});
+  for (const std::string& name : sources.text) stated.push_back({table.require({name, "--text"}), name, "=text"});
+  std::erase_if(stated, [](const StatedKind& entry) { return entry.name == "none"; });
+  return stated;
+}
+
 // The roles that options, names and the format give.
-Uses stated_uses(const File& file, const Table& table, const Reading& reading) {
+Uses stated_uses(const File& file, const Table& table, std::span<const std::string> names, const Reading& reading) {
   const Sources& sources = reading.sources;
   Uses uses(table.width, Use::open);
   const auto give = [&](std::optional<size_t> column, Use use) {
@@ -67,8 +87,17 @@ Uses stated_uses(const File& file, const Table& table, const Reading& reading) {
   };
   const auto offer = [&](size_t column, Use use) { uses[column] = uses[column] == Use::open ? use : uses[column]; };
   if (!sources.id_column.empty()) give(table.require({sources.id_column, "--id-column"}), Use::id);
-  for (const std::string& name : sources.categorical) give(table.require({name, "--categorical"}), Use::category);
+  for (const StatedKind& stated : stated_kinds(table, sources)) give(stated.column, Use::spelled);
   for (const std::string& name : sources.ignore) give(table.require({name, "--ignore"}), Use::ignored);
+  if (sources.encoding) {
+    std::map<std::string_view, bool> is_spelled;
+    for (const ColumnEncoding& column : sources.encoding->columns)
+      is_spelled[column.name] = column.form != ColumnEncoding::Form::numbers || column.decimal != table.decimal;
+    for (size_t column = 0; column < table.width; ++column) {
+      if (const auto found = is_spelled.find(names[column]); found != is_spelled.end())
+        offer(column, found->second ? Use::spelled : Use::feature);
+    }
+  }
 
   const bool labels_elsewhere = !sources.labels.empty();
   const bool is_linqs = file.extension() == ".content";
@@ -90,31 +119,20 @@ Uses stated_uses(const File& file, const Table& table, const Reading& reading) {
   return uses;
 }
 
-bool has_words(const Table& table, size_t column) {
-  size_t filled = 0;
+// Whether the sample has plain numbers in this column, and nothing else. Other columns are read as text.
+bool is_plain(const Table& table, size_t column) {
+  bool has_value = false;
   for (const SampleRow& row : table.sample) {
-    const std::optional<double> value = table.value(row.cells[column]);
-    if (!value) return true;
-    filled += std::isnan(*value) ? 0 : 1;
+    const std::string& cell = row.cells[column];
+    const std::optional<double> value = table.value(cell);
+    if (!value || (cell.size() > 2 && cell[0] == '0' && to_digits(cell))) return false;
+    has_value = has_value || !std::isnan(*value);
   }
-  return filled == 0;  // Later rows will tell.
+  return has_value;
 }
 
-// The role of a column that was read as text and is neither the id nor the label.
-Use use_of(const Table& table, const KeyColumn& column, const KeyColumn* ids, const Reading& reading) {
-  if (column.distinct.empty()) return Use::empty;
-  if (is_named_id(table, column.column) && column.nearly_unique()) return Use::other_id;
-  if (ids != nullptr && column.keys == ids->keys) return Use::other_id;
-  std::vector<bool> is_number;
-  for (const Key key : column.distinct.keys()) {
-    const std::string cell = reading.ids.text(key);
-    is_number.push_back(key >= 0 || table.value(cell) || to_number(cell, ',') || looks_numeric(cell));
-  }
-  int64_t balance = 0;  // One word among numbers is a slip, and must not turn them into categories.
-  for (const Key key : column.keys) balance += key == kNoKey ? 0 : is_number[column.distinct.find(key)] ? 1 : -1;
-  if (balance >= 0 && !is_named_id(table, column.column)) return Use::number;
-  if (column.distinct.size() == 1) return Use::constant;
-  return column.nearly_unique() ? Use::unique : Use::category;
+bool names_things(const Table& table, size_t column) {
+  return is_named_id(table, column) || (!table.header.empty() && is_code_name(table.header[column]));
 }
 
 // Rows that the edges never name are ordinary. But several times as many, in three columns, are likely triplets.
@@ -147,22 +165,29 @@ bool may_be_header(const Table& table, int64_t rows, const Reading& reading) {
   return range && !reading.graph_rows && range->most - range->least == rows - 2;
 }
 
-void describe(const Table& table, const Uses& uses, Reading& reading) {
+void describe(const Table& table, std::span<const std::string> names, const Uses& uses, const Encoding& encoding,
+              Reading& reading) {
   FileAccount& account = reading.file();
   account.format = "table, " + table.layout;
-  std::map<Use, Cells> left_out;
+  const std::map<std::string_view, std::string_view> reasons(encoding.left_out.begin(), encoding.left_out.end());
+  std::map<std::string_view, Kind> kinds;
+  for (const ColumnEncoding& column : encoding.columns) kinds[column.name] = column.kind;
+  std::map<std::string, Cells> left_out;
   for (size_t column = 0; column < table.width; ++column) {
-    if (uses[column] == Use::empty && table.is_void(column)) continue;
-    const std::string name(kUseNames[static_cast<size_t>(uses[column])]);
-    const bool is_left_out = uses[column] >= Use::ignored && uses[column] < Use::coordinate;
-    account.parts.push_back(
-        {table.name(column), is_left_out && uses[column] != Use::ignored ? "left out: " + name : name});
-    if (is_left_out) left_out[uses[column]].push_back(table.name(column));
+    const std::string& name = names[column];
+    const bool is_offered = is_feature(uses[column]);
+    const bool is_kept = is_offered ? kinds.contains(name) : uses[column] < Use::ignored;
+    const std::string role(!is_offered              ? kUseNames[static_cast<size_t>(uses[column])]
+                           : is_kept                ? name_of(kinds[name])
+                           : reasons.contains(name) ? reasons.at(name)
+                                                    : "not in the fit");
+    if (is_offered && !is_kept && table.is_void(column)) continue;
+    account.parts.push_back({name, is_kept || uses[column] == Use::ignored ? role : "left out: " + role});
+    if (!is_kept) left_out[role].push_back(name);
   }
-  for (const auto& [use, names] : left_out) {
-    reading.count(
-        "ignored_columns", std::ssize(names),
-        fmt::format("{}: left out {} ({})", account.path, listed(names), kUseNames[static_cast<size_t>(use)]));
+  for (const auto& [reason, columns] : left_out) {
+    reading.count("ignored_columns", std::ssize(columns),
+                  fmt::format("{}: left out {} ({})", account.path, listed(columns), reason));
   }
   if (const auto label = column_used(uses, Use::label); label && reading.sources.label_column.empty()) {
     reading.notes.push_back(fmt::format("{}: {} is taken for the labels; --label-column none makes it a feature",
@@ -170,27 +195,65 @@ void describe(const Table& table, const Uses& uses, Reading& reading) {
   }
 }
 
+Cells names_of(const Table& table) {
+  Cells names;
+  for (size_t column = 0; column < table.width; ++column) names.push_back(table.name(column));
+  return distinct_names(std::move(names));
+}
+
 class FeatureTable {
  public:
   FeatureTable(const File& file, const Table& table, Reading& reading)
-      : file_(file), table_(table), reading_(reading), uses_(stated_uses(file, table, reading)) {}
+      : table_(table), reading_(reading), names_(names_of(table)), uses_(stated_uses(file, table, names_, reading)) {}
 
   Parts read() {
-    read_layout_columns();
+    LayoutPart layout = read_layout_columns();
     read_cells();
     find_ids();
-    settle_text_columns();
-    describe(table_, uses_, reading_);
-    return assemble_parts();
+    settle_uses();
+    FeaturePart features = encoded();
+    describe(table_, names_, uses_, *features.encoding, reading_);
+
+    std::vector<int32_t> rows;
+    const KeyColumn* label = keys_used(Use::label);
+    if (const KeyColumn* ids = keys_used(Use::id)) {
+      const auto alike = [&](int64_t a, int64_t b) {
+        return rows_equal(features.matrix, a, b) && layout.rows_equal(a, b, rows_) &&
+               (label == nullptr || label->keys[a] == label->keys[b]);
+      };
+      rows = first_rows(table_, *ids, alike, table_.needed <= 3 ? fmt::format("; {}", kTriplets) : "", reading_);
+      if (std::ssize(rows) < rows_) {
+        for (Column& column : columns_) column = column.rows() == 0 ? column : column.take(rows);
+        layout.take(rows, rows_);
+        rows_ = std::ssize(rows);
+        features = encoded();
+      }
+      features.ids = ids->distinct;
+    } else {
+      reading_.count("empty_rows", empty_rows_,
+                     fmt::format("{}: {} empty rows are not taken for nodes; if they are, write NA in their cells",
+                                 reading_.file().path, empty_rows_));
+    }
+    reading_.count("missing_values", missing_,
+                   fmt::format("{}: {} cells are empty or NA; numbers take their column's typical value",
+                               reading_.file().path, missing_));
+    features.layout = std::move(layout);
+    Parts parts{.features = std::move(features)};
+    if (label != nullptr) {
+      parts.labels = labels_in(table_, *label, rows, reading_.ids);
+      parts.labels->ids = parts.features->ids;
+    }
+    return parts;
   }
 
  private:
-  KeyColumn* text_used(Use use) {
-    const std::optional<size_t> column = column_used(uses_, use);
-    return column ? &*std::ranges::find(texts_, *column, &KeyColumn::column) : nullptr;
+  KeyColumn* keys_of(std::optional<size_t> column) {
+    const auto found = std::ranges::find(keyed_, column.value_or(table_.width), &KeyColumn::column);
+    return found == keyed_.end() ? nullptr : &*found;
   }
+  KeyColumn* keys_used(Use use) { return keys_of(column_used(uses_, use)); }
 
-  void read_layout_columns() {
+  LayoutPart read_layout_columns() {
     LayoutSource source = layout_source(table_);
     for (size_t column = 0; column < table_.width; ++column) {
       source.entries[column].is_open = uses_[column] == Use::open;
@@ -201,99 +264,122 @@ class FeatureTable {
     for (size_t column = 0; column < table_.width; ++column) {
       if (choice.roles[column] != LayoutRole::none) uses_[column] = kUses[static_cast<size_t>(choice.roles[column])];
     }
-    layout_ = std::move(choice.part);
+    return std::move(choice.part);
   }
 
+  // Fills `columns_` with all that may be wanted, and `keyed_` with those that may be ids or labels.
   void read_cells() {
     const bool seek_ids = reading_.sources.id_column.empty() && !column_used(uses_, Use::id);
     std::vector<size_t> as_keys;
+    std::vector<size_t> as_numbers;
+    std::vector<size_t> keyed;  // Places in `as_keys`.
     for (size_t column = 0; column < table_.width; ++column) {
-      Use& use = uses_[column];
-      if (use >= Use::ignored) continue;
+      const Use use = uses_[column];
+      if (use > Use::spelled) continue;
       const bool is_candidate = use == Use::open && seek_ids && may_hold_ids(table_, column, reading_);
-      if (is_candidate) candidates_.push_back(as_keys.size());
-      if (use == Use::open && !is_candidate && !is_named_id(table_, column) && !has_words(table_, column))
-        use = Use::number;
-      (use == Use::number ? features_.numeric : as_keys).push_back(column);
+      if (is_candidate) candidates_.push_back(keyed.size());
+      if (is_candidate || use == Use::id || use == Use::label || (use == Use::open && names_things(table_, column))) {
+        keyed.push_back(as_keys.size());
+        as_keys.push_back(column);
+      } else if (!table_.typed) {
+        (use <= Use::feature && is_plain(table_, column) ? as_numbers : as_keys).push_back(column);
+      }
     }
-    Columns columns = read_columns(table_, as_keys, features_.numeric, reading_.ids, kNotANumber);
-    if (columns.rows > kMaxExtent) refuse("it has more than {} rows", kMaxExtent);
-    if (file_.fill_numbers) file_.fill_numbers(features_.numeric, columns.numbers);
-    texts_ = key_columns(columns, as_keys, reading_.ids);
-    empty_rows_ = std::ranges::count_if(columns.gaps, [&](int64_t gap) { return gap > 0 && gap < columns.rows; });
-    features_.rows = columns.rows;
-    features_.numbers = std::move(columns.numbers);
+    Columns read = read_columns(table_, as_keys, as_numbers, reading_.ids, kNotANumber);
+    rows_ = read.rows;
+    if (rows_ > kMaxExtent) refuse("it has more than {} rows", kMaxExtent);
+    empty_rows_ = std::ranges::count_if(read.gaps, [&](int64_t gap) { return gap > 0 && gap < rows_; });
+    for (const size_t at : keyed) keyed_.push_back(key_column(read, as_keys, at, reading_.ids));
+
+    columns_ = table_.typed ? table_.typed->columns : std::vector<Column>(table_.width);
+    if (table_.typed) return;
+    const std::shared_ptr<char> memory = allocate_bytes(read.numbers.size() * sizeof(float));
+    auto* const numbers = reinterpret_cast<float*>(memory.get());
+    transpose(std::exchange(read.numbers, {}).data(), rows_, std::ssize(as_numbers), numbers);
+    for (size_t at = 0; at < as_numbers.size(); ++at)
+      columns_[as_numbers[at]].cells = Column::Floats(std::span(numbers + at * rows_, rows_), memory);
+    spelled_ = std::move(read);
+    as_keys_ = std::move(as_keys);
   }
 
   void find_ids() {
     std::vector<KeyColumn*> candidates;
     candidates.reserve(candidates_.size());
-    for (const size_t index : candidates_) candidates.push_back(&texts_[index]);
+    for (const size_t index : candidates_) candidates.push_back(&keyed_[index]);
     if (const KeyColumn* found = find_id_column(table_, candidates, "--id-column", reading_))
       uses_[found->column] = Use::id;
     const Sources& sources = reading_.sources;
-    const KeyColumn* ids = text_used(Use::id);
+    const KeyColumn* ids = keys_used(Use::id);
     if (table_.header.empty() && sources.features_header.empty() &&
-        (ids != nullptr ? may_be_header(table_, *ids, reading_) : may_be_header(table_, features_.rows, reading_)))
+        (ids != nullptr ? may_be_header(table_, *ids, reading_) : may_be_header(table_, rows_, reading_)))
       refuse_unclear_header(table_, table_.sample.front(), "--features-header");
     if (ids == nullptr && sources.feature_format.empty() && sources.id_column.empty())
-      refuse_likely_triplets(table_, texts_, reading_);
+      refuse_likely_triplets(table_, keyed_, reading_);
   }
 
-  void settle_text_columns() {
-    const KeyColumn* ids = text_used(Use::id);
-    std::vector<const KeyColumn*> numeric;
-    for (KeyColumn& column : texts_) {
+  void settle_uses() {
+    const KeyColumn* ids = keys_used(Use::id);
+    for (const KeyColumn& column : keyed_) {
       Use& use = uses_[column.column];
       // Gephi calls a node's caption its label, and a target may be a measure. Neither has classes.
       if (use == Use::label && reading_.sources.label_column.empty() && column.distinct.size() > 9 &&
           column.nearly_unique())
         use = Use::other_label;
-      if (use == Use::id || use == Use::label || use == Use::other_label) continue;
-      drop_gaps(column, is_missing, reading_.ids);
-      if (use == Use::open || column.distinct.empty()) use = use_of(table_, column, ids, reading_);
-      if (use == Use::number) numeric.push_back(&column);
-      if (use == Use::category) features_.categories.push_back(&column);
+      if (use != Use::open) continue;
+      const bool is_named = names_things(table_, column.column);
+      if ((is_named && column.nearly_unique()) || (ids != nullptr && column.keys == ids->keys)) {
+        use = Use::other_id;
+      } else if (is_named && column.distinct.size() > 1) {
+        kinds_.push_back(names_[column.column] + "=category");
+      }
     }
-    add_numeric(features_, table_, numeric, reading_.ids, kNotANumber);
+    std::ranges::replace(uses_, Use::open, Use::feature);
+    for (const StatedKind& stated : stated_kinds(table_, reading_.sources))
+      kinds_.push_back((stated.column ? names_[*stated.column] : stated.name) + stated.kind);
+    for (size_t at = 0; at < as_keys_.size(); ++at) {
+      if (is_feature(uses_[as_keys_[at]]))
+        columns_[as_keys_[at]].cells = texts_of(spelled_, at, as_keys_.size(), reading_.ids);
+    }
+    spelled_ = {};
   }
 
-  Parts assemble_parts() {
-    std::vector<int32_t> rows;
-    Parts parts{.features = assemble(std::move(features_), table_, reading_)};
-    Matrix& matrix = parts.features->matrix;
-    const KeyColumn* label = text_used(Use::label);
-    if (const KeyColumn* ids = text_used(Use::id)) {
-      const auto alike = [&](int64_t a, int64_t b) {
-        return rows_equal(matrix, a, b) && layout_.rows_equal(a, b, matrix.rows()) &&
-               (label == nullptr || label->keys[a] == label->keys[b]);
-      };
-      rows = first_rows(table_, *ids, alike, table_.needed <= 3 ? fmt::format("; {}", kTriplets) : "", reading_);
-      if (std::ssize(rows) < matrix.rows()) layout_.take(rows, matrix.rows());
-      if (std::ssize(rows) < matrix.rows()) matrix = take_rows(matrix, rows);
-      parts.features->ids = ids->distinct;
-    } else {
-      reading_.count("empty_rows", empty_rows_,
-                     fmt::format("{}: {} empty rows are not taken for nodes; if they are, write NA in their cells",
-                                 reading_.file().path, empty_rows_));
+  FeaturePart encoded() {
+    const Sources& sources = reading_.sources;
+    smoothcut::Table offered;
+    for (size_t column = 0; column < table_.width; ++column) {
+      if (is_feature(uses_[column])) offered.columns.push_back({names_[column], columns_[column].cells});
     }
-    parts.features->layout = std::move(layout_);
-    if (label != nullptr) {
-      parts.labels = labels_in(table_, *label, rows, reading_.ids);
-      parts.labels->ids = parts.features->ids;
-    }
-    return parts;
+    EncodingOptions options = cell_options(table_);
+    options.decimal = sources.decimal;
+    options.kinds = kinds_;
+    options.date_order = sources.date_order;
+    auto [encoding, result] = sources.encoding
+                                  ? std::pair(*sources.encoding, apply_encoding(*sources.encoding, offered, options))
+                                  : encode(offered, options);
+    if (encoding.columns.empty()) result.matrix = DenseMatrix{.rows = rows_};
+    missing_ = result.missing_values;
+
+    FeaturePart features{std::visit([](auto& matrix) { return held(std::move(matrix)); }, result.matrix)};
+    if (!table_.header.empty() || std::ranges::any_of(encoding.columns, &ColumnEncoding::has_terms))
+      features.names = encoding.feature_names();
+    features.description = std::move(result.description);
+    features.encoding = std::make_shared<Encoding>(std::move(encoding));
+    return features;
   }
 
-  const File& file_;
   const Table& table_;
   Reading& reading_;
+  Cells names_;
   Uses uses_;
-  std::vector<KeyColumn> texts_;
-  std::vector<size_t> candidates_;  // Those of `texts_` that may hold the ids.
-  FeatureColumns features_;
-  LayoutPart layout_;
+  int64_t rows_ = 0;
+  std::vector<Column> columns_;  // One for each of the table's.
+  Columns spelled_;              // Those of `as_keys_`, until it is known which are wanted as text.
+  std::vector<size_t> as_keys_;
+  std::vector<KeyColumn> keyed_;
+  std::vector<size_t> candidates_;  // Those of `keyed_` that may hold the ids.
+  std::vector<std::string> kinds_;
   int64_t empty_rows_ = 0;  // Between others.
+  int64_t missing_ = 0;
 };
 
 }  // namespace

@@ -150,23 +150,17 @@ bool KeyColumn::nearly_unique() const {
   return 10 * distinct.size() >= 9 * (std::ssize(keys) - std::ranges::count(keys, kNoKey)) && !distinct.empty();
 }
 
-std::vector<KeyColumn> key_columns(const Columns& columns, std::span<const size_t> which, IdTable& ids) {
-  std::vector<KeyColumn> split;
-  for (size_t index = 0; index < which.size(); ++index) {
-    KeyColumn& column = split.emplace_back(which[index], std::vector<Key>(columns.rows));
-    for (int64_t row = 0; row < columns.rows; ++row) column.keys[row] = columns.keys[row * which.size() + index];
-    column.distinct = distinct_ids(column.keys, ids);
-  }
-  return split;
+KeyColumn key_column(const Columns& columns, std::span<const size_t> which, size_t index, IdTable& ids) {
+  KeyColumn column{which[index], std::vector<Key>(columns.rows)};
+  for (int64_t row = 0; row < columns.rows; ++row) column.keys[row] = columns.keys[row * which.size() + index];
+  column.distinct = distinct_ids(column.keys, ids);
+  return column;
 }
 
-void drop_gaps(KeyColumn& column, bool (*is_gap)(std::string_view), IdTable& ids) {
-  std::vector<Key> kept = column.distinct.keys();
-  for (Key& key : kept) {
-    if (key < 0 && is_gap(ids.text(key))) key = kNoKey;
-  }
-  for (Key& key : column.keys) key = key == kNoKey ? key : kept[column.distinct.find(key)];
-  column.distinct = distinct_ids(column.keys, ids);
+std::vector<KeyColumn> key_columns(const Columns& columns, std::span<const size_t> which, IdTable& ids) {
+  std::vector<KeyColumn> split;
+  for (size_t index = 0; index < which.size(); ++index) split.push_back(key_column(columns, which, index, ids));
+  return split;
 }
 
 bool is_named_id(const Table& table, size_t column) {
@@ -256,7 +250,10 @@ std::vector<int32_t> first_rows(const Table& table, const KeyColumn& ids,
 }
 
 LabelPart labels_in(const Table& table, KeyColumn column, std::span<const int32_t> rows, IdTable& ids) {
-  drop_gaps(column, is_unlabelled, ids);
+  std::vector<Key> kept = column.distinct.keys();
+  std::ranges::replace_if(kept, [&](Key key) { return key < 0 && is_unlabelled(ids.text(key)); }, kNoKey);
+  for (Key& key : column.keys) key = key == kNoKey ? key : kept[column.distinct.find(key)];
+  distinct_ids(column.keys, ids);
   LabelPart labels{.column = table.header.empty() ? "" : table.header[column.column]};
   for (const int32_t row : rows) labels.classes.push_back(column.keys[row]);
   if (rows.empty()) labels.classes = std::move(column.keys);

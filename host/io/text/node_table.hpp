@@ -16,10 +16,10 @@ struct KeyColumn {
   bool nearly_unique() const;
 };
 
-/// Splits the keys that `read_columns` gave for these columns.
+/// One of the columns for which `read_columns` gave keys.
+KeyColumn key_column(const Columns& columns, std::span<const size_t> which, size_t index, IdTable& ids);
+/// All of them.
 std::vector<KeyColumn> key_columns(const Columns& columns, std::span<const size_t> which, IdTable& ids);
-/// Turns the words for which `is_gap` holds into kNoKey.
-void drop_gaps(KeyColumn& column, bool (*is_gap)(std::string_view), IdTable& ids);
 
 /// Whether its name says that it holds ids. The unnamed first column of pandas and R does.
 bool is_named_id(const Table& table, size_t column);

@@ -26,7 +26,8 @@ enum class Marked : std::uint8_t { comment, row, unclear };
 struct Table {
   std::string_view text;
   char separator = kWholeLines;
-  char decimal = '.';
+  char decimal = '.';  ///< That of most numbers. A column may show that it has the other.
+  std::string given_decimal;
   bool comments = true;
   Marked marked = Marked::unclear;
   size_t width = 1;   ///< The cells of a row.

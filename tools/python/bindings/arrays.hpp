@@ -25,6 +25,7 @@ template <class View>
 struct Held {
   View view;
   std::vector<nb::ndarray<nb::ro>> arrays;
+  nb::object description;
 };
 using Sparse = Held<SparseView>;
 using Dense = Held<DenseView>;

@@ -1,80 +1,116 @@
-// Tables in memory go through the readers, so that they follow the very rules that files do.
-#include "host/io/input.hpp"
-#include "host/io/words.hpp"
+// Python's tables as the library's, and what the readers make of them.
 #include "tools/python/bindings/arrays.hpp"
-#include "tools/python/bindings/table_text.hpp"
 
 namespace smoothcut::python {
 namespace {
 
-// NumPy's view of an array of the input.
+using namespace nb::literals;
+using Texts = std::vector<std::string>;
+using Rows = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Cells = std::variant<HostVector<float>, HostVector<double>, HostVector<int64_t>, HostVector<int32_t>, Rows>;
+
+template <class Array>
+Shared<std::remove_const_t<typename Array::Scalar>> shared(const Array& array) {
+  return {span_of(array), std::make_shared<Array>(array)};
+}
+
+// `is_special` says of texts that they are levels, and of doubles that they are times.
+void make_column(Column* self, const std::string& name, const Cells& cells, const Texts& texts, bool is_special) {
+  Column& column = *new (self) Column{name};
+  if (const auto* floats = std::get_if<0>(&cells)) column.cells = shared(*floats);
+  if (const auto* doubles = std::get_if<1>(&cells); doubles != nullptr && !is_special) column.cells = shared(*doubles);
+  if (const auto* doubles = std::get_if<1>(&cells); doubles != nullptr && is_special)
+    column.cells = Column::Times{shared(*doubles)};
+  if (const auto* integers = std::get_if<2>(&cells)) column.cells = shared(*integers);
+  if (const auto* places = std::get_if<3>(&cells)) column.cells = Column::Texts{shared(*places), texts, is_special};
+  if (const auto* rows = std::get_if<4>(&cells)) column.cells = Column::Vectors{rows->shape_ptr()[1], shared(*rows)};
+}
+
 template <class T>
-nb::object view_in(nb::handle owner, std::span<const T> values, std::initializer_list<size_t> shape) {
-  return nb::ndarray<nb::numpy, const T>(values.data(), shape, owner).cast();
+nb::capsule keeper_of(std::unique_ptr<T> kept) {
+  return {kept.release(), [](void* object) noexcept { delete static_cast<T*>(object); }};
+}
+
+// NumPy's view of an array that `owner` keeps.
+template <class T>
+nb::object view_in(nb::handle owner, std::span<const T> values, int64_t width = -1, int64_t rows = 0) {
+  using Array = nb::ndarray<nb::numpy, const T>;
+  return (width < 0 ? Array(values.data(), {values.size()}, owner)
+                    : Array(values.data(), {static_cast<size_t>(rows), static_cast<size_t>(width)}, owner))
+      .cast();
 }
 
 nb::object view_in(nb::handle owner, const DenseView& matrix) {
-  return view_in(owner, matrix.values, {static_cast<size_t>(matrix.rows), static_cast<size_t>(matrix.cols)});
+  return view_in(owner, matrix.values, matrix.cols, matrix.rows);
 }
 
 nb::object view_in(nb::handle owner, const SparseView& matrix) {
-  const auto vector = [&](auto values) { return view_in(owner, values, {values.size()}); };
-  return nb::make_tuple(matrix.cols, vector(matrix.offsets), vector(matrix.indices), vector(matrix.values));
+  return nb::make_tuple(matrix.cols, view_in(owner, matrix.offsets), view_in(owner, matrix.indices),
+                        view_in(owner, matrix.values), matrix.pattern);
+}
+
+// What `make_column` takes.
+nb::tuple parts_of(nb::handle owner, const Column& column) {
+  return std::visit(
+      [&]<class Stored>(const Stored& cells) {
+        if constexpr (std::is_same_v<Stored, Column::Texts>) {
+          const Texts values(cells.values.begin(), cells.values.end());
+          return nb::make_tuple(column.name, view_in(owner, cells.places), values, cells.are_levels);
+        } else if constexpr (std::is_same_v<Stored, Column::Times>) {
+          return nb::make_tuple(column.name, view_in(owner, cells.seconds), nb::none(), true);
+        } else if constexpr (std::is_same_v<Stored, Column::Vectors>) {
+          return nb::make_tuple(column.name, view_in(owner, cells.values, cells.width, column.rows()), nb::none(),
+                                false);
+        } else {
+          return nb::make_tuple(column.name, view_in(owner, cells), nb::none(), false);
+        }
+      },
+      column.cells);
+}
+
+// The lock stays held, since the stream's producer may be written in Python.
+nb::tuple read_stream(const nb::capsule& stream) {
+  Texts left_out;
+  auto held = std::make_unique<Table>(read_arrow(stream.data("arrow_array_stream"), left_out));
+  const Table& table = *held;
+  const nb::capsule owner = keeper_of(std::move(held));
+  nb::list columns;
+  for (const Column& column : table.columns) columns.append(parts_of(owner, column));
+  return nb::make_tuple(columns, left_out);
 }
 
 using Columns = std::vector<Column>;
-/// A number stands for a matrix with so many rows, which the caller has.
-using Edges = std::variant<int64_t, Columns>;
 
-Input read_input(Sources sources, const std::optional<Edges>& given, const std::optional<Columns>& features) {
-  const Edges& edges = given ? *given : Edges(0);
-  sources.graph = given ? "adjacency" : "";
+nb::dict read(Sources sources, const std::optional<std::variant<int64_t, Columns>>& edges,
+              const std::optional<Columns>& features) {
+  sources.graph = "adjacency";
+  sources.features = "X";
   sources.coordinates = sources.batch = {"none"};  // The package has taken them out.
-  sources.features = features ? "X" : "";
-  sources.graph_header = sources.features_header = "1";
-  sources.separator = "comma";
-  sources.decimal = "point";
-  sources.comments = false;
-  io::File graph;
-  if (const auto* nodes = std::get_if<int64_t>(&edges)) {
-    const auto text = std::make_shared<std::string>(
-        fmt::format("%%MatrixMarket matrix coordinate pattern general\n{0} {0} 0\n", *nodes));
-    graph = {sources.graph, *text, text};
-  } else {
-    graph = TableText(std::get<Columns>(edges), false).file(sources.graph);
-  }
-  std::optional<TableText> table;
-  if (features) table.emplace(*features, true);
-  const auto open = [&](const std::filesystem::path& path) {
-    return io::Source{path, table && path == sources.features ? table->file(path) : graph};
-  };
-  for (;;) {
-    try {
-      return io::read_all(sources, nullptr, open).input;
-    } catch (const TableText::NeedsMoreText&) {
-      continue;
-    }
-  }
-}
-
-nb::dict read(const Sources& sources, const std::optional<Edges>& edges, const std::optional<Columns>& features) {
+  Tables tables;
+  if (edges && edges->index() == 0) tables.graph = std::get<int64_t>(*edges);
+  if (edges && edges->index() == 1) tables.graph = Table{std::get<Columns>(*edges)};
+  if (features) tables.features = Table{*features};
   auto held = std::make_unique<Input>();
   {
     const nb::gil_scoped_release released;
-    *held = read_input(sources, edges, features);
+    *held = read_tables(tables, sources);
   }
   const Input& input = *held;
-  const nb::capsule owner(held.release(), [](void* kept) noexcept { delete static_cast<Input*>(kept); });
+  const nb::capsule owner = keeper_of(std::move(held));
 
   std::vector<std::vector<std::pair<std::string, std::string>>> roles;
   for (const FileAccount& file : input.files) {
     roles.emplace_back();
     for (const FileAccount::Part& part : file.parts) roles.back().emplace_back(part.name, part.role);
   }
+  const FeatureDescription* description =
+      std::visit([](const auto& matrix) { return matrix.description; }, input.features);
   nb::dict found;
   found["adjacency"] = view_in(owner, input.adjacency);
   found["features"] = std::visit([&](const auto& matrix) { return view_in(owner, matrix); }, input.features);
-  found["labels"] = input.labels.empty() ? nb::none() : view_in(owner, input.labels, {input.labels.size()});
+  found["description"] = description == nullptr ? FeatureDescription{} : *description;
+  found["encoding"] = input.encoding ? nb::cast(to_json(*input.encoding)) : nb::none();
+  found["labels"] = input.labels.empty() ? nb::none() : view_in(owner, input.labels);
   found["nodes"] = input.names.nodes;
   found["first_node"] = input.names.first_node;
   found["names"] = input.names.features;
@@ -88,10 +124,8 @@ nb::dict read(const Sources& sources, const std::optional<Edges>& edges, const s
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-  using namespace nb::literals;
   nb::class_<Column>(module, "Column")
-      .def(nb::init<std::string, decltype(Column::cells), decltype(Column::texts)>(), "name"_a, "cells"_a.noconvert(),
-           "texts"_a.none());
+      .def("__init__", make_column, "name"_a, "cells"_a.noconvert(), "texts"_a, "is_special"_a);
   nb::class_<Sources>(module, "Sources")
       .def(nb::init<>())
       .def_rw("source_column", &Sources::source_column)
@@ -100,12 +134,19 @@ void bind_tables(nb::module_& module) {
       .def_rw("id_column", &Sources::id_column)
       .def_rw("label_column", &Sources::label_column)
       .def_rw("categorical", &Sources::categorical)
+      .def_rw("text", &Sources::text)
+      .def_rw("kinds", &Sources::kinds)
       .def_rw("ignore", &Sources::ignore)
+      .def_rw("decimal", &Sources::decimal)
+      .def_rw("date_order", &Sources::date_order)
       .def_rw("feature_format", &Sources::feature_format)
       .def_rw("index_base", &Sources::index_base)
+      .def_rw("bipartite", &Sources::bipartite)
       .def_rw("allow_unmatched", &Sources::allow_unmatched);
   module.def("read_tables", read, "sources"_a, "edges"_a.none(), "features"_a.none());
-  module.def("names_a_role", [](std::string_view name) { return io::is_id_name(name) || io::is_label_name(name); });
+  module.def("read_stream", read_stream);
+  module.def("names_a_role", names_a_role);
+  module.def("means_unlabelled", means_unlabelled);
 }
 
 }  // namespace smoothcut::python

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _geometric, _tables
-from ._columns import Column, is_table, of_objects
+from . import _core, _geometric, _tables
+from ._columns import Column, is_table, of_objects, streamed
 from ._graphs import Graph, as_graph
 from ._inputs import Inputs, Roles, id_array, may_be_row_numbers
 from ._layout import read_layout, split_table
@@ -68,8 +68,8 @@ def _by_id(X: Any, edges: Table, roles: Roles) -> Inputs:
         stand_in = Table([of_objects(GIVEN, ids.tolist()), *stand_in.columns], GIVEN)
     joined = _tables.read(edges, stand_in, {"feature_format": "table", **roles.table_options})
     nodes = joined.features.shape[0]
-    joined.features = features if nodes == rows else features.with_empty_rows(nodes)
-    joined.names = []
+    joined.features = features if nodes == rows else features.with_absent_rows(nodes)
+    joined.names, joined.encoding = [], None
     return joined
 
 
@@ -100,7 +100,7 @@ def _by_row(X: Any, adjacency: Any, roles: Roles) -> Inputs:
     elif roles.table_options:
         raise ValueError(f"{next(iter(roles.table_options))} needs a table")
     else:
-        inputs = Inputs(graph, features or no_features(nodes))
+        inputs = Inputs(graph, features or no_features(nodes), given_rows=None if features is None else nodes)
     if ids is not None or (isinstance(adjacency, Graph) and inputs.node_ids is None):
         inputs.node_ids = adjacency.ids if ids is None else ids
     inputs.notes += notes
@@ -121,7 +121,7 @@ def _without_edges(X: Any, rows: int, roles: Roles) -> Inputs:
     if rows == 1:
         raise ValueError("X has only 1 sample, and clusters need more")
     nowhere = np.empty(0, np.int32)
-    return Inputs(from_edges(nowhere, nowhere, None, rows), features, _given_ids(roles, rows))
+    return Inputs(from_edges(nowhere, nowhere, None, rows), features, _given_ids(roles, rows), given_rows=rows)
 
 
 def gather(X: Any, adjacency: Any, roles: Roles, coordinates: Any = None, batch: Any = None) -> Inputs:
@@ -129,7 +129,12 @@ def gather(X: Any, adjacency: Any, roles: Roles, coordinates: Any = None, batch:
         roles = roles._replace(features=[roles.features])
     if _geometric.is_data(X):
         X, adjacency = X.x, X if adjacency is None else adjacency
+    X, adjacency = streamed(X), streamed(adjacency)
     graph = as_graph(X)
+    kinds = None
+    if graph is None and not is_table(X):  # No reader sees an array.
+        roles = roles._replace(table_options=dict(roles.table_options))
+        kinds = roles.table_options.pop("kinds", None)
     has_edges = adjacency is not None or graph is not None
     if has_edges and coordinates is not None and coordinates is not False:
         raise ValueError("coordinates build the graph; leave out either them or the edges")
@@ -146,6 +151,12 @@ def gather(X: Any, adjacency: Any, roles: Roles, coordinates: Any = None, batch:
         layout.batches = np.pad(layout.batches, (0, inputs.features.shape[0] - inputs.given_rows), constant_values=-1)
     if len(layout.coordinates) and rows != inputs.features.shape[0]:
         raise ValueError(f"there are {rows} rows of coordinates, for {inputs.features.shape[0]} nodes")
+    if kinds is not None:
+        with _tables.in_pythons_words():
+            inputs.features.description = _core.with_kinds(inputs.features.export(), _tables.stated_kinds(kinds))
+    if left_out := [name for table in (X, adjacency) if is_table(table) for name in _tables.unreadable(table)]:
+        inputs.notes.append(f"left out {', '.join(left_out)} (neither numbers, text, times nor vectors)")
+    inputs.row_index = getattr(X, "index", None) if is_table(X) else None
     inputs.layout = layout
     inputs.counts += layout.counts
     inputs.notes += layout.notes

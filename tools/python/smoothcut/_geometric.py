@@ -19,6 +19,8 @@ def adjacency_of(data: Any, weights: Any, nodes: int | None, notes: list[str]) -
         weights = data[weights]
     elif weights is None and data.edge_index is not None:
         weights = data.edge_weight
+        if weights is None and "weight" in data and data.is_edge_attr("weight"):  # As from_networkx leaves them.
+            weights = data["weight"]
         if weights is None and data.edge_attr is not None and data.edge_attr.numel() == data.num_edges:
             notes.append("edge_attr was ignored; edge_weight='edge_attr' takes it for the weights")
     for name in ("edge_index", "adj_t", "adj"):

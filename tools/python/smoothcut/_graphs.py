@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Column, is_vector, of_cells
+from ._columns import Column, is_missing, is_vector, of_cells
 from ._inputs import id_array
 from ._libraries import is_instance
 
@@ -28,8 +28,8 @@ class Graph(NamedTuple):
             return given
         if (name := given or "weight") not in self.edge_attributes:
             raise ValueError(f"edge_weight is {name!r}, but the edges have only {self.edge_attributes}")
-        # As in NetworkX, an edge without the attribute weighs 1.
-        return np.array([1 if weight is None else weight for weight in self.edge_values(name)], dtype=float)
+        # As in NetworkX, an edge without the attribute weighs 1. igraph's readers give it NaN.
+        return np.array([1 if is_missing(weight) else float(weight) for weight in self.edge_values(name)])
 
     def columns(self, features: Sequence[Hashable] | None, notes: list[str]) -> list[Column]:
         """Attributes are as often labels, names or a drawing's layout as features, so only a lone vector is assumed."""
@@ -42,7 +42,7 @@ class Graph(NamedTuple):
                 notes.append(f"the features are the attribute {features[0]!r}; features=[...] names others")
         if absent := [name for name in features if name not in names]:
             raise ValueError(f"features names {absent[0]!r}, but the nodes have only {names}")
-        return [column for name in features for column in of_cells(str(name), self.node_values(name))]
+        return [of_cells(str(name), self.node_values(name)) for name in features]
 
 
 def _from_networkx(graph: Any) -> Graph:
@@ -60,8 +60,8 @@ def _from_networkx(graph: Any) -> Graph:
 
 def _from_igraph(graph: Any) -> Graph:
     attributes = graph.vs.attributes()
-    # igraph's own ids are under "name", and GraphML's under "id".
-    key = next((name for name in ("name", "id") if name in attributes), None)
+    # igraph's own ids are under "name", GraphML's under "id", and those of a NetworkX graph under "_nx_name".
+    key = next((name for name in ("_nx_name", "name", "id") if name in attributes), None)
     return Graph(
         id_array(range(graph.vcount()) if key is None else graph.vs[key]),
         np.array(graph.get_edgelist(), np.int64).reshape(-1, 2),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._labels import encode_labels
 from ._layout import Layout
+from ._libraries import is_instance
 from ._matrices import Matrix, Sparse
 
 
@@ -33,16 +34,51 @@ class Inputs:
     classes: list[str] = field(default_factory=list)
     given_rows: int | None = None  # If only so many of the first nodes are in an order that the user knows.
     layout: Layout = field(default_factory=Layout)  # Where it has no edges, the adjacency only stands in.
+    row_index: Any = None  # That of X, if it is a pandas table.
+    encoding: str | None = None  # How a table became the features, as JSON.
+
+    def _ids(self) -> Any:
+        return range(self.features.shape[0]) if self.node_ids is None else self.node_ids.tolist()
+
+    def _aligned(self, y: Any) -> Any:
+        """A Series as a dict from the nodes' ids, or as values in the order of the rows of X."""
+        index, rows = y.index, self.row_index
+        count = np.arange(len(y))
+        only_counts = index.name is None and np.array_equal(index, count)
+        has_rows = self.given_rows != 0 and (self.given_rows is not None or self.node_ids is None)
+        if rows is not None and index.equals(rows) and index.name in (None, rows.name):
+            return y
+        if rows is None and has_rows and only_counts:
+            return y
+        by_id = index.isin(self._ids()).any()
+        by_row = rows is not None and rows.is_unique and index.name in (None, rows.name) and index.isin(rows).all()
+        if by_row and by_id and self.node_ids is not None and list(rows) != self._ids()[: len(rows)]:
+            raise ValueError(
+                "the index of y may hold the nodes' ids or those of X's rows; pass a dict by id, or an array"
+            )
+        if by_row:
+            return y.reindex(rows)
+        if self.node_ids is None and len(y) == self.features.shape[0]:
+            if np.array_equal(index.sort_values(), count) and not index.is_monotonic_increasing:
+                raise ValueError("the index of y may number the rows of X, or not; pass y.sort_index() or y.to_numpy()")
+            return y
+        if not by_id and only_counts:
+            return y
+        if not by_id or not index.is_unique:
+            raise ValueError(
+                "the index of y does not hold the nodes' ids, each once; y.to_numpy() follows the rows of X"
+            )
+        return y.to_dict()
 
     def scored_by(self, y: Any) -> tuple[NDArray[np.int32] | None, list[str]]:
         """Each node's class, and the classes' names."""
         if y is None:
             return self.labels, self.classes
         nodes = self.features.shape[0]
+        if is_instance(y, "pandas", "Series"):
+            y = self._aligned(y)
         if isinstance(y, Mapping):
-            return encode_labels(
-                [y.get(node) for node in (range(nodes) if self.node_ids is None else self.node_ids)], "y"
-            )
+            return encode_labels([y.get(node) for node in self._ids()], "y")
         labels, classes = encode_labels(y, "y")
         if self.given_rows == 0:
             raise ValueError("the nodes are not the rows of X, so y must be a dict from their ids")

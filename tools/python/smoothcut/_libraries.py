@@ -33,6 +33,8 @@ class NumPy:
         return nullcontext()
 
     def adopt(self, value: object) -> Array:
+        if self.xp is np and is_instance(value, "torch", "Tensor"):  # It may need a gradient.
+            return on_host(value)
         return self.xp.asarray(value)
 
     def kind(self, array: Array) -> str:
@@ -134,3 +136,9 @@ def library_of(value: Any) -> NumPy:
     if gpu_of(value) is not None:
         raise ValueError("a GPU array must be PyTorch's or CuPy's; torch.from_dlpack and cupy.from_dlpack make one")
     return NumPy()
+
+
+def on_host(value: object) -> Any:
+    """As a NumPy array."""
+    library = library_of(value)
+    return np.asarray(library.to_host(library.adopt(value)))

@@ -1,6 +1,6 @@
 """Matrices in the engine's types. An array that has those types already is used where it lies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ _MOST_NODES = 2**31 - 1
 @dataclass
 class Dense:
     values: Array
+    description: _core.Description | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -27,11 +28,11 @@ class Dense:
     def library(self) -> NumPy:
         return library_of(self.values)
 
-    def with_empty_rows(self, rows: int) -> "Dense":
-        return Dense(self.library.extended(self.values, rows, 0))
+    def with_absent_rows(self, rows: int) -> "Dense":
+        return Dense(self.library.extended(self.values, rows, 0), _core.with_absent_rows(self.shape[0], rows))
 
     def export(self, stream: int = 0) -> _core.Dense:
-        return _core.Dense(self.library.export(self.values, stream))
+        return _core.Dense(self.library.export(self.values, stream), self.description)
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Sparse:
     offsets: Array
     indices: Array
     values: Array | None  # None if all are 1.
+    pattern: bool = False  # Whether repeats count once, as they do without values.
+    description: _core.Description | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -53,14 +56,21 @@ class Sparse:
     def library(self) -> NumPy:
         return library_of(self.offsets)
 
-    def with_empty_rows(self, rows: int) -> "Sparse":
+    def with_absent_rows(self, rows: int) -> "Sparse":
         offsets = self.library.extended(self.offsets, rows + 1, self.offsets[-1])
-        return Sparse(self.cols, offsets, self.indices, self.values)
+        return replace(self, offsets=offsets, description=_core.with_absent_rows(self.shape[0], rows))
 
     def export(self, stream: int = 0) -> _core.Sparse:
         export = self.library.export
         values = None if self.values is None else export(self.values, stream)
-        return _core.Sparse(self.cols, export(self.offsets, stream), export(self.indices, stream), values)
+        return _core.Sparse(
+            self.cols,
+            export(self.offsets, stream),
+            export(self.indices, stream),
+            values,
+            self.pattern,
+            self.description,
+        )
 
 
 Matrix = Dense | Sparse

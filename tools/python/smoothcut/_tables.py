@@ -1,21 +1,25 @@
 """Tables of edges and of features. The command line's readers settle the columns' roles and join the ids."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._columns import Column, exported, of_series, text_of
+from ._columns import Column, Streamed, columns_of, exported, of_series, text_of
 from ._device import whole_number
 from ._inputs import Inputs, Roles, id_array
+from ._libraries import on_host
 from ._matrices import Dense, Sparse
 
 _COLUMN_OPTIONS = ("source_column", "target_column", "label_column")
-_LIST_OPTIONS = ("categorical", "ignore")
-_OTHER_OPTIONS = ("feature_format", "index_base", "allow_unmatched")
-_RENAMED = {"weight_column": "edge_weight", "id_column": "node_ids"}
+_LIST_OPTIONS = ("categorical", "text", "ignore")
+_OTHER_OPTIONS = ("kinds", "decimal", "date_order", "feature_format", "index_base", "bipartite", "allow_unmatched")
+TABLE_OPTIONS = (*_COLUMN_OPTIONS, *_LIST_OPTIONS, *_OTHER_OPTIONS)
+_RENAMED = {"weight_column": "edge_weight", "id_column": "node_ids", "kind": "kinds"}
 # The name of a column that holds what an argument gave.
 GIVEN = "(given)"
 
@@ -24,7 +28,6 @@ GIVEN = "(given)"
 class Table:
     columns: list[Column]
     key: Any = None  # The name of the column of weights or of ids; False for none, or None to have it found.
-    categorical: list[str] = field(default_factory=list)
 
     @property
     def rows(self) -> int:
@@ -35,21 +38,29 @@ def is_name(value: object) -> bool:
     return isinstance(value, str | int)
 
 
+def unreadable(frame: Any) -> list[str]:
+    return frame.left_out if isinstance(frame, Streamed) else []
+
+
+def stated_kinds(kinds: Mapping[Any, str] | str) -> list[str]:
+    """One kind is that of all columns."""
+    return [f"*={kinds}"] if isinstance(kinds, str) else [f"{name}={kind}" for name, kind in dict(kinds).items()]
+
+
 def edge_table(frame: Any, weights: Any) -> Table:
     if frame.shape[1] < 2:
         raise ValueError("a table of edges needs two columns")
-    if frame.shape[1] == len(frame) > 2 and frame.columns.equals(frame.index):
+    if frame.shape[1] == len(frame) > 2 and list(frame.columns) == list(getattr(frame, "index", ())):
         raise ValueError("adjacency is a table that looks like a matrix; pass its to_numpy(), in the order of X's rows")
     if weights is None and frame.shape[1] > 2 and not any(isinstance(name, str) for name in frame.columns):
         raise ValueError(f"a third column may be a weight or not; say edge_weight={frame.columns[2]} or False")
-    columns = [column for name, series in frame.items() for column in of_series(str(name), series)]
-    return with_weights(columns, weights)
+    return with_weights(columns_of(frame), weights)
 
 
 def with_weights(columns: list[Column], weights: Any) -> Table:
     if weights is None or is_name(weights):
         return Table(columns, weights)
-    cells = np.asarray(weights, dtype=float)
+    cells = on_host(weights).astype(float)
     if cells.shape != columns[0].cells.shape:
         raise ValueError(f"edge_weight has the shape {cells.shape}, for {len(columns[0].cells)} edges")
     return Table([*columns, Column(GIVEN, cells)], GIVEN)
@@ -57,32 +68,22 @@ def with_weights(columns: list[Column], weights: Any) -> Table:
 
 def feature_table(frame: Any, roles: Roles) -> Table:
     """Without `node_ids`, a named index holds the ids, and another that is not 0, 1, 2, ... may."""
-    ids, index = roles.node_ids, frame.index
+    ids, index, names = roles.node_ids, getattr(frame, "index", None), None
     if roles.features is not None:
-        if absent := [name for name in roles.features if name not in frame]:
-            raise ValueError(f"features names {absent[0]!r}, but X has only {list(frame)}")
+        if absent := [name for name in roles.features if name not in frame.columns]:
+            raise ValueError(f"features names {absent[0]!r}, but X has only {list(frame.columns)}")
         # The ids and the labels are still needed.
         named = [name for name in (ids, roles.table_options.get("label_column")) if is_name(name) and name is not False]
-        kept = [name for name in frame if name in named or (ids is None and _core.names_a_role(str(name)))]
-        frame = frame[list(dict.fromkeys([*kept, *roles.features]))]
+        kept = [name for name in frame.columns if name in named or (ids is None and _core.names_a_role(str(name)))]
+        names = list(dict.fromkeys([*kept, *roles.features]))
 
-    table = Table(
-        [column for name, cells in frame.items() for column in of_series(str(name), cells, vectors=True)], ids
-    )
-    if index.name is not None and (ids is None or (is_name(ids) and ids == index.name)):
-        table.columns[:0], table.key = of_series(GIVEN, index.to_series()), GIVEN
-    elif ids is None and not np.array_equal(index, np.arange(len(index))):
-        table.columns[:0] = of_series("index", index.to_series())
+    table = Table(columns_of(frame, names, vectors=True), ids)
+    if index is not None and index.name is not None and (ids is None or (is_name(ids) and ids == index.name)):
+        table.columns[:0], table.key = [of_series(GIVEN, index.to_series())], GIVEN
+    elif index is not None and ids is None and not np.array_equal(index, np.arange(len(index))):
+        table.columns[:0] = [of_series("index", index.to_series())]
     if not table.columns:
         raise ValueError("X has no columns")
-    stated = [str(name) for name in (ids, *roles.table_options.values()) if is_name(name)]
-    stated += map(str, roles.table_options.get("ignore", ()))
-    table.categorical = [
-        str(name)
-        for name, dtype in frame.dtypes.items()
-        if dtype == "category" and dtype.categories.dtype.kind in "iuf"
-        if str(name) not in stated and not _core.names_a_role(str(name))
-    ]
     return table
 
 
@@ -97,6 +98,8 @@ def _sources(edges: Table | int | None, features: Table | None, options: dict[st
             setattr(sources, name, _column_name(value))
         elif name in _LIST_OPTIONS:
             setattr(sources, name, list(map(str, [value] if is_name(value) else value)))
+        elif name == "kinds":
+            sources.kinds = stated_kinds(value)
         elif name == "index_base":
             sources.index_base = None if value is None else whole_number(name, value, 1)
         else:
@@ -105,32 +108,38 @@ def _sources(edges: Table | int | None, features: Table | None, options: dict[st
         sources.weight_column = _column_name(edges.key)
     if features is not None:
         sources.id_column = _column_name(features.key)
-        sources.categorical += features.categorical
     return sources
 
 
 def check_options(options: dict[str, Any], has_columns: bool) -> None:
-    known = (*_COLUMN_OPTIONS, *_LIST_OPTIONS, *_OTHER_OPTIONS)
-    if unknown := [name for name in options if name not in known]:
-        listed = ", ".join(("adjacency", "coordinates", "batch", "edge_weight", "node_ids", "features", *known))
+    if unknown := [name for name in options if name not in TABLE_OPTIONS]:
+        listed = ", ".join(("adjacency", "coordinates", "batch", "edge_weight", "node_ids", "features", *TABLE_OPTIONS))
         raise TypeError(f"fit has no argument {unknown[0]}; it has {listed}")
-    if not has_columns and (idle := options.keys() & {"label_column", "feature_format", *_LIST_OPTIONS}):
+    if not has_columns and (idle := options.keys() & {"label_column", "feature_format", "date_order", *_LIST_OPTIONS}):
         raise ValueError(f"{min(idle)} needs X to be a table or a graph")
 
 
 def _in_pythons_words(message: str) -> str:
-    """The readers speak of options, and of lines that count from 1 and include the header."""
+    """The readers speak of options, and of lines that count from 1."""
 
     def argument(match: re.Match[str]) -> str:
-        name = match[1].replace("-", "_")
-        value = {" none": "=False", " triplets": "='triplets'", " table": "='table'"}.get(match[2], "")
-        return _RENAMED.get(name, name) + ("=True" if name == "allow_unmatched" else value)
+        name, value = match[1].replace("-", "_"), match[2]
+        shown = {None: "", "none": "=False", "no": "=False", "yes": "=True"}.get(value, f"={value!r}")
+        return _RENAMED.get(name, name) + ("=True" if name == "allow_unmatched" else shown)
 
     def rows(match: re.Match[str]) -> str:
-        return re.sub(r"\d+", lambda line: str(int(line[0]) - 2), match[0].replace("line", "row"))
+        return re.sub(r"\d+", lambda line: str(int(line[0]) - 1), match[0].replace("line", "row"))
 
-    message = re.sub(r"--([a-z-]+)( none| triplets| table|)", argument, message)
+    message = re.sub(r"--([a-z-]+)(?: (none|no|yes|triplets|table|point|comma|dmy|mdy)\b)?", argument, message)
     return re.sub(r"\blines? \d+( and \d+)?", rows, message)
+
+
+@contextmanager
+def in_pythons_words() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(_in_pythons_words(str(error))) from None
 
 
 def _node_ids(found: dict[str, Any], tables: list[Table | None]) -> Any:
@@ -152,17 +161,16 @@ def read(edges: Table | int | None, features: Table | None, options: dict[str, A
     """A number as `edges` stands for a matrix with so many rows, which the caller has."""
     graph = exported(edges.columns) if isinstance(edges, Table) else edges
     rows = None if features is None else exported(features.columns)
-    try:
+    with in_pythons_words():
         found = _core.read_tables(_sources(edges, features, options), graph, rows)
-    except ValueError as error:
-        raise ValueError(_in_pythons_words(str(error))) from None
-    cols, offsets, indices, weights = found["adjacency"]
-    matrix = found["features"]
+    cols, offsets, indices, weights, pattern = found["adjacency"]
+    matrix = Sparse(*found["features"]) if isinstance(found["features"], tuple) else Dense(found["features"])
+    matrix.description = found["description"]
     # Triplets, and a table with repeated rows, have more rows than nodes.
     merged = "repeated_rows" in dict(found["counts"]) or "feature" in dict(found["roles"][-1]).values()
     return Inputs(
-        Sparse(cols, offsets, indices, weights if len(weights) else None),
-        Sparse(*matrix) if isinstance(matrix, tuple) else Dense(matrix),
+        Sparse(cols, offsets, indices, weights if len(weights) and not pattern else None),
+        matrix,
         _node_ids(found, [features] if edges is None else [edges if isinstance(edges, Table) else None, features]),
         found["names"],
         found["counts"],
@@ -170,4 +178,5 @@ def read(edges: Table | int | None, features: Table | None, options: dict[str, A
         found["labels"],
         found["classes"],
         0 if features is None or merged else features.rows,
+        encoding=found["encoding"],
     )

@@ -1,0 +1,6 @@
+find_library(SMOOTHCUT_ICU icuuc REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(smoothcut_io PRIVATE ${sources})
+target_link_libraries(smoothcut_io PRIVATE ${SMOOTHCUT_ICU})
+set_source_files_properties(${sources} TARGET_DIRECTORY smoothcut_io PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(encoding.cpp saved.cpp stated.cpp TARGET_DIRECTORY smoothcut_io PROPERTIES COMPILE_OPTIONS -O1)
