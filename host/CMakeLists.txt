@@ -8,4 +8,5 @@ target_link_libraries(smoothcut PRIVATE
   smoothcut_cpu OpenMP::OpenMP_CXX $<BUILD_INTERFACE:Eigen3::Eigen> fmt::fmt ${CMAKE_DL_LIBS})
 
 add_subdirectory(io)
+add_subdirectory(io/columns)
 add_subdirectory(report)

@@ -35,7 +35,7 @@ class Inputs {
             options_, strategy_, seed,    [this]() -> const Evidence& { return evidence(); },
             origin_};
   }
-  double unit() const { return own_.unit; }
+  double unit() const { return own_.recipe.unit; }
   LayoutAccount account() const { return arrangement_.account(*graph_); }
 
  private:

@@ -140,12 +140,13 @@ Fields fields_of(Options& o) {
              "Without a graph, link each node to so many; by default 15 in features, and 6 in coordinates"));
   if (uses_features && !automatic) {
     fields.push_back(choice("prepare", o.prepare, {"auto", "none", "scale", "full", "binary"},
-                            "Keep the features, scale all by one factor, also weigh columns (tf-idf or standardising), "
+                            "Keep the features, scale all by one factor, treat each column by its kind, "
                             "or make them binary"));
   }
   if (uses_edges) {
-    fields.push_back(choice("weights", o.weights, {"relative", "stored", "log", "binary"},
-                            "Edge weights relative to their mean, as stored, as logarithms, or ignored"));
+    fields.push_back(
+        choice("weights", o.weights, {"relative", "stored", "log", "binary"},
+               "Edge weights relative to their mean with heavy tails tamed, as stored, as logarithms, or ignored"));
   }
   if (uses_edges && !automatic && !std::holds_alternative<Hole>(o.method)) {
     fields.push_back(choice("self_loops", o.self_loops, {"drop", "keep"}, "What to do with the input's self-loops"));

@@ -18,9 +18,6 @@ struct File {
   std::string_view bytes;
   Owner owner;
   bool on_disk = false;  ///< Whether `path` can be opened again for these same bytes.
-  /// For a table of features that was written from memory, and left numbers out to save the time. It is given the
-  /// columns that were read as numbers, and fills in their rows.
-  std::function<void(std::span<const size_t> columns, std::span<float> rows)> fill_numbers;
   /// Typed columns in place of `bytes`. The readers of edge lists, feature tables and label tables all take them.
   std::shared_ptr<const smoothcut::Table> table;
   /// The limit on what is unpacked from it, if the file that it was itself unpacked from has set one.

@@ -4,6 +4,7 @@
 
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
+#include "host/io/described.hpp"
 #include "host/io/idle_options.hpp"
 #include "host/io/join.hpp"
 #include "host/io/layout.hpp"
@@ -176,7 +177,6 @@ class Reader {
     Clustering result{{.adjacency = std::get<SparseView>(joined.adjacency.view), .features = joined.features.view}};
     Input& input = result.input;
     name_nodes(input.names, joined.nodes, reading_.ids);
-    if (parts_.features) input.names.features = std::move(parts_.features->names);
     if (parts_.features) storage->layout = std::move(parts_.features->layout);
     std::vector<int32_t>& batches = storage->layout.batches;
     if (!batches.empty()) batches.resize(joined.nodes.count, -1);  // The nodes without features come last.
@@ -197,6 +197,7 @@ class Reader {
     note_idle_options(reading_);
     input.storage = storage;
     input.counts = std::move(reading_.counts);
+    describe_features(input, std::move(parts_.features), reading_);
     input.files = std::move(reading_.files);
     for (const std::string& note : reading_.notes) input.notes.push_back(printable(note));
     return result;

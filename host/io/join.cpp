@@ -65,7 +65,7 @@ Matrix on_nodes(GraphPart& graph, Nodes& nodes) {
   const auto& matrix = std::get<SparseView>(graph.matrix->view);
   places = places_of(matrix);
   for (int32_t& end : places) end = nodes.of_row[end];
-  return from_entries(nodes.count, nodes.count, places, matrix.values);
+  return from_entries(nodes.count, nodes.count, places, values_to_add(matrix));
 }
 
 // Gives the rows of a matrix without names the ids by which the features know them.

@@ -52,6 +52,8 @@ struct FeaturePart {
   std::vector<std::string> names;
   bool ordered = true;  ///< Whether the rows are in an order that the user chose.
   LayoutPart layout;
+  FeatureDescription description;
+  std::shared_ptr<const Encoding> encoding;
 };
 
 struct LabelPart {

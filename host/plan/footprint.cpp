@@ -98,16 +98,13 @@ class Footprint {
            std::max(sorting(stored), graph() + 12 * n_);
   }
 
-  double features() const {
-    if (!sparse_) return strategy_.streamed ? 0 : matrix(n_, m_);
-    const bool dense = is_better_dense(backend_, input_.nodes, static_cast<int64_t>(m_), static_cast<int64_t>(words_));
-    return dense ? matrix(n_, m_) : 17 * words_ + 8 * (n_ + m_);
+  PreparationBytes prepared() const {
+    return preparation_bytes(
+        backend_, {input_.nodes, static_cast<int64_t>(m_), static_cast<int64_t>(words_), input_.stored_sparse,
+                   on_host_ || strategy_.streamed ? 0 : input_.feature_bytes, strategy_.streamed});
   }
-  double preparing() const {
-    const double copy = on_host_ || strategy_.streamed ? 0 : static_cast<double>(input_.feature_bytes);
-    if (sparse_) return (input_.stored_sparse ? copy : 0) + 9 * words_ + sorting(words_) + 24 * (n_ + m_);
-    return copy + 2 * block(m_) + 8 * n_ + (input_.stored_sparse ? 8 * words_ : 0);
-  }
+  double features() const { return prepared().held; }
+  double preparing() const { return prepared().passing; }
 
   double evidence() const {
     return (m_ > d_ ? matrix(n_, d_) : 0) + testimony(jurors_) + (sampled_ ? 12 * panel_ : filter());

@@ -50,7 +50,9 @@ Survey survey(Backend& device, const SparseView& adjacency, const FeatureView& f
                .stored_edges = edges.entries,
                .graph_entries =
                    edges.rows + std::llround(static_cast<double>(edges.entries) * (2 - mirrored_share(reader, edges))),
-               .weighted = weights.zeros + weights.ones < edges.entries,
+               .weighted = weights.zeros + weights.ones < edges.entries ||
+                           (edges.values != nullptr && !adjacency.pattern &&  // Repeats may add up.
+                            find_first(reader, edges.rows, ops::UnsortedRow{edges, 1}) >= 0),
                .sorted = find_first(reader, edges.rows, ops::UnsortedRow{edges}) < 0,
                .features = cols_of(features),
                .graph_bytes = host_bytes(adjacency)};

@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "smoothcut/cluster.hpp"
+#include "smoothcut/encoding.hpp"
 #include "smoothcut/names.hpp"
 #include "smoothcut/table.hpp"
 
@@ -30,7 +31,11 @@ struct Sources {
   std::string label_id_column;
   std::vector<std::string> categorical;
   std::vector<std::string> ignore;
-  std::string feature_format;  ///< "table", or "triplets" for features that are listed one by one.
+  std::vector<std::string> text;
+  std::vector<std::string> kinds;            ///< Each is COLUMN=KIND.
+  std::string date_order;                    ///< "dmy" or "mdy".
+  std::shared_ptr<const Encoding> encoding;  ///< If given, a table of features is read by it, and nothing is fitted.
+  std::string feature_format;                ///< "table", or "triplets" for features that are listed one by one.
 
   std::string graph_header;  ///< The line that names the columns, or "none".
   std::string features_header;
@@ -72,10 +77,29 @@ struct Input {
   std::shared_ptr<const void> storage;  ///< Keeps the views valid.
   std::vector<FileAccount> files;
   Layout layout;  ///< What `cluster` takes. Where it has no adjacency, the one above has no edges.
+  std::shared_ptr<const Encoding> encoding;  ///< How the features came from a table, if they did.
 };
 
 /// Throws InputError, naming the file and the cause.
 Input read_input(const Sources& sources);
+
+struct Tables {
+  /// No graph, a list of edges, or the number of rows of a matrix that the caller has.
+  std::variant<std::monostate, Table, std::int64_t> graph;
+  std::optional<Table> features;
+};
+
+/// `read_input` for tables in memory, which messages call `options.graph` and `options.features`.
+Input read_tables(const Tables& tables, Sources options = {});
+
+/// Reads an `ArrowArrayStream`, of Arrow's C stream interface, to its end, and releases it. Columns that no Column can
+/// hold, such as structs, are named in `left_out`.
+Table read_arrow(void* stream, std::vector<std::string>& left_out);
+
+/// Whether a column of this name is taken for ids or for labels.
+bool names_a_role(std::string_view column);
+/// Whether a label is empty, NA, -1 or the like.
+bool means_unlabelled(std::string_view label);
 
 /// A file that gives nodes their clusters, in any form that labels can have.
 struct ClusteringSource {

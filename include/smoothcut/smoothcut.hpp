@@ -4,6 +4,7 @@
 #include "smoothcut/cluster.hpp"
 #include "smoothcut/data.hpp"
 #include "smoothcut/device.hpp"
+#include "smoothcut/encoding.hpp"
 #include "smoothcut/errors.hpp"
 #include "smoothcut/generate.hpp"
 #include "smoothcut/graph_facts.hpp"

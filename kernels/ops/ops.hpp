@@ -51,11 +51,11 @@ using Map = std::variant<
     RankPairs, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys, TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries,
     InverseRootDegrees, NormaliseEntries,
     // sparse.hpp and graph.hpp
-    BuildRows<Nonzeros>, BuildRows<DistinctEntries>, BuildRows<SampledNeighbours>, BuildRows<MergeDirections>,
-    BuildRows<HigherNeighbours>, SumSparseRows, KeyByColumn, ReadColumnKeys, Degrees, InverseRoots, FilterValues,
-    WeightInside, EntryKeys,
+    BuildRows<Nonzeros>, BuildRows<ChosenRows>, BuildRows<DistinctEntries>, BuildRows<FilledColumns>,
+    BuildRows<SampledNeighbours>, BuildRows<MergeDirections>, BuildRows<HigherNeighbours>, SumSparseRows, KeyByColumn,
+    ReadColumnKeys, Degrees, InverseRoots, FilterValues, WeightInside, EntryKeys, SampleWeights,
     // preparation.hpp and packing.hpp
-    MapColumns, AddMoments, MapEntries, PackRows, UnpackRows>;
+    MarkDescribed, RowFactors, BendColumns, MapColumns, MapEntries, AddMoments, EntryMoments, PackRows, UnpackRows>;
 
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
 /// double, or float for short sums, are added; of terms of type uint64_t the largest is taken.
@@ -65,7 +65,7 @@ using Reduction =
                  FindRowMinimum, FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls,
                  RankUnlikeEdges, LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>,
                  FindFirst<FallingOffset>, FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns,
-                 CountNonzeros>;
+                 CountNonzeros, RowFactors, SumWeights>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

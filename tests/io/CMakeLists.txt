@@ -1,5 +1,5 @@
 set(libraries smoothcut::io smoothcut_flags fmt::fmt OpenMP::OpenMP_CXX)
-add_executable(smoothcut_io_tests round_trip_test.cpp)
+add_executable(smoothcut_io_tests encoding_test.cpp round_trip_test.cpp)
 target_link_libraries(smoothcut_io_tests PRIVATE ${libraries} GTest::gtest GTest::gtest_main ${SMOOTHCUT_RAPIDCHECK})
 target_compile_options(smoothcut_io_tests PRIVATE -O0)
 add_test(NAME io COMMAND smoothcut_io_tests)

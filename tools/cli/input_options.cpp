@@ -47,6 +47,12 @@ CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
       ->delimiter(',')
       ->allow_extra_args(false);
   add("--ignore", sources.ignore, "COLUMN,", "Columns that are not features")->delimiter(',')->allow_extra_args(false);
+  add("--text", sources.text, "COLUMN,", "Features that are free text")->delimiter(',')->allow_extra_args(false);
+  add("--kind", sources.kinds, "COLUMN=KIND,",
+      "number, amount, count, flag, category, date, text or vector; x* names all that start with x")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_choice("--date-order", sources.date_order, "dmy|mdy", "Whether the day or the month comes first in 01/02/2024");
   add_choice("--feature-format", sources.feature_format, "table|triplets",
              "A value for each feature, or a list of them");
   add("--graph-header", sources.graph_header, "LINE|none", "The line that names the edges' columns");

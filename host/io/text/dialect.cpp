@@ -179,6 +179,7 @@ char decimal_mark(const Table& table, const std::string& given) {
 
 Table find_dialect(std::string_view text, const Sources& sources, bool phrases) {
   Table table = with_separator({.text = text, .comments = sources.comments.value_or(true)}, sources.separator, phrases);
+  table.given_decimal = sources.decimal;
   table.marked = sources.comments ? Marked::comment : meaning_of_marks(table);
   if (table.marked == Marked::comment) std::erase_if(table.sample, [](const SampleRow& row) { return row.marked; });
   if (table.sample.empty()) refuse("it has no rows");

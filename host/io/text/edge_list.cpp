@@ -68,6 +68,7 @@ std::optional<bool> is_edge_header(const Table& table, const SampleRow& row, con
   for (const std::string& id : {cells[0], cells[1]}) {
     if (id.empty() || to_number(id) || table.recurs(row, id)) return false;
   }
+  if (is_id_name(cells[0]) && is_id_name(cells[1]) && table.is_numeric(0) && table.is_numeric(1)) return true;
   // The first line of another file may be a header with the same word.
   const auto is_a_node = [&](const std::string& id, bool with_first_line) {
     return std::ranges::any_of(reading.node_texts, [&](std::string_view text) {

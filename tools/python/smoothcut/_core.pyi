@@ -12,11 +12,21 @@ Rows: TypeAlias = tuple[int, NDArray[np.int64], NDArray[np.int32], NDArray[np.fl
 
 version: str
 
+class Description: ...
+
 class Sparse:
-    def __init__(self, cols: int, offsets: Exported, indices: Exported, values: Exported | None) -> None: ...
+    def __init__(
+        self,
+        cols: int,
+        offsets: Exported,
+        indices: Exported,
+        values: Exported | None,
+        pattern: bool = False,
+        description: Description | None = None,
+    ) -> None: ...
 
 class Dense:
-    def __init__(self, values: Exported) -> None: ...
+    def __init__(self, values: Exported, description: Description | None = None) -> None: ...
 
 class Options:
     clusters: int
@@ -48,7 +58,7 @@ class Outcome:
     def __init__(self, preset: str, options: Options, device: DeviceOptions, /) -> None: ...
 
 class Column:
-    def __init__(self, name: str, cells: NDArray[Any], texts: Sequence[str] | None) -> None: ...
+    def __init__(self, name: str, cells: NDArray[Any], texts: Sequence[str], is_special: bool) -> None: ...
 
 class Sources:
     source_column: str
@@ -57,7 +67,12 @@ class Sources:
     id_column: str
     label_column: str
     categorical: list[str]
+    text: list[str]
+    kinds: list[str]
     ignore: list[str]
+    decimal: str
+    date_order: str
+    bipartite: bool | None
     feature_format: str
     index_base: int | None
     allow_unmatched: bool
@@ -92,6 +107,10 @@ def fit(
 def read_tables(
     sources: Sources, edges: int | list[Column] | None, features: list[Column] | None
 ) -> dict[str, Any]: ...
+def read_stream(stream: object, /) -> tuple[list[tuple[str, NDArray[Any], list[str] | None, bool]], list[str]]: ...
+def with_absent_rows(first: int, end: int, /) -> Description: ...
+def with_kinds(features: Sparse | Dense, kinds: list[str], /) -> Description: ...
+def means_unlabelled(label: str, /) -> bool: ...
 def names_a_role(name: str, /) -> bool: ...
 def names_a_sample(name: str, /) -> bool: ...
 def read_layout(

@@ -20,6 +20,7 @@ from ._gather import gather
 from ._inputs import Inputs, Roles
 from ._options import RandomState, describe_settings, make_options
 from ._progress import progress_bar
+from ._tables import TABLE_OPTIONS
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -93,7 +94,7 @@ class Estimator:
 
         X: the features as an array, a sparse matrix or a table; a PyTorch Geometric, NetworkX or igraph graph, which
             brings its edges; or None for a graph without features.
-        y: known classes, for the rows of X or as a dict by id. They only score the finished result.
+        y: known classes, for the rows of X, or by id as a dict or a Series. They only score the finished result.
         adjacency: a square matrix, an edge_index, a table of edges or a graph. Without one, each node is linked to its
             nearest neighbours in the coordinates, or else in the prepared features.
         coordinates: two or three numbers for each node, or the names of their columns; False for none.
@@ -101,8 +102,9 @@ class Estimator:
         edge_weight: an array, or the name of a column or an attribute; False for none. By default, weight.
         node_ids: the id of each row of X, or the name of the column that holds them; False for none.
         features: the columns or node attributes to use.
-        table_options: source_column, target_column, label_column, categorical, ignore, feature_format, index_base and
-            allow_unmatched, as on the command line.
+        table_options: source_column, target_column, label_column, categorical, text, ignore, decimal, date_order,
+            feature_format, index_base, bipartite and allow_unmatched, as on the command line; and kinds, a dict from
+            columns to their kinds, or one kind for all.
         """
         started = time.perf_counter()
         options = make_options(self._method, self.get_params())
@@ -164,6 +166,18 @@ class Estimator:
         shown = ((field.name, repr(getattr(self, field.name)), field.default) for field in dataclasses.fields(self))
         changed = (f"{name}={text}" for name, text, default in shown if text != repr(default))
         return f"{type(self).__name__}({', '.join(changed)})"
+
+    def get_metadata_routing(self) -> Any:
+        """Under scikit-learn's metadata routing, `fit` asks for each of its inputs by that input's own name."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for name, parameter in inspect.signature(self.fit).parameters.items():
+            if parameter.kind is parameter.KEYWORD_ONLY:
+                request.fit.add_request(param=name, alias=True)
+        for name in TABLE_OPTIONS:
+            request.fit.add_request(param=name, alias=True)
+        return request
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "labels_")

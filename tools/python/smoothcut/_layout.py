@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._columns import of_objects, text_of
-from ._libraries import library_of
+from ._libraries import on_host
 
 _BATCH, _OTHER_COORDINATE = 2, 3
 
@@ -24,11 +24,6 @@ class Layout:
     batch_columns: list[Any] = field(default_factory=list)
     counts: list[tuple[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def _on_host(values: Any) -> NDArray[Any]:
-    library = library_of(values)
-    return np.asarray(library.to_host(library.adopt(values)))
 
 
 def _cells(values: NDArray[Any]) -> Any:
@@ -78,7 +73,7 @@ def read_layout(
             return [str(value)]
         if isinstance(value, list | tuple) and len(value) <= len(names) and all(name in names for name in value):
             return list(map(str, value))
-        array = _on_host(value)
+        array = on_host(value)
         if array.ndim != (2 if argument == "coordinates" else 1):
             wanted = "a row of two or three numbers" if argument == "coordinates" else "a value"
             raise ValueError(f"{argument} must name columns, or have {wanted} for each node")
@@ -92,7 +87,7 @@ def read_layout(
             [*map(str, names), *(name for name, _ in arrays)],
             [name not in settled for name in names] + [False] * len(arrays),
             [name not in not_batches for name in names] + [False] * len(arrays),
-            lambda at: _cells(_on_host(column(names[at])) if at < len(names) else arrays[at - len(names)][1]),
+            lambda at: _cells(on_host(column(names[at])) if at < len(names) else arrays[at - len(names)][1]),
             *options,
             has_edges,
             edges_are_spatial,
@@ -133,7 +128,7 @@ def split_table(
         coordinates,
         batch,
         has_edges=has_edges,
-        settled={*unused, *roles, *named("ignore", "categorical")},
+        settled={*unused, *roles, *named("ignore", "categorical", "text")},
         not_batches={*roles, *inner},
     )
     if layout.taken:

@@ -57,6 +57,8 @@ def cluster(
 
     if method not in _METHODS:
         raise ValueError(f"there is no method {method!r}; choose from {', '.join(_METHODS)}")
+    if adata.isbacked and adata.is_view and not copy:
+        raise ValueError("a view of a backed AnnData cannot take the result; say copy=True, or pass its to_memory()")
     model = _METHODS[method](n_clusters, keep_embedding=False).set_params(**params)
     features, source = _features(adata, use_rep, layer)
     count = model.neighbours if n_neighbors is None else whole_number("n_neighbors", n_neighbors)
