@@ -84,6 +84,7 @@ class LayoutReader {
 
   std::vector<size_t> named_like_coordinates() const {
     std::vector<std::string> names;
+    names.reserve(source_.entries.size());
     for (const LayoutSource::Entry& entry : source_.entries) names.push_back(entry.is_open ? entry.name : "");
     return coordinate_names(names);
   }

@@ -52,9 +52,10 @@ std::optional<Axis> axis_of(std::string_view name) {
     const bool is_numbered = set.ends_with("spatial") && is_among(word, "0 1 2");
     if (is_among(word, kAround)) {
       set += word;
-    } else if (index) {
-      return {};
-    } else if (is_numbered || is_among(word, "x y z")) {
+      continue;
+    }
+    if (index) return {};
+    if (is_numbered || is_among(word, "x y z")) {
       index = word[0] - (is_numbered ? '0' : 'x');
     } else if (is_among(word, "row col column")) {
       index = word == "row" ? 0 : 1;

@@ -18,6 +18,7 @@ std::vector<Column> read_as_text(const Table& table, std::span<const size_t> whi
   for (const KeyColumn& keys : key_columns(read_columns(table, which, {}, ids), which, ids)) {
     std::vector<int32_t> places;
     std::vector<std::string> values;
+    places.reserve(keys.keys.size());
     for (const Key key : keys.keys) places.push_back(key == kNoKey ? -1 : keys.distinct.find(key));
     for (const Key key : keys.distinct.keys()) values.push_back(ids.text(key));
     columns.push_back({table.name(keys.column), Column::Texts{std::move(places), std::move(values)}});
