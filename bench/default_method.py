@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from harness import Json, Runner, mean_metrics, print_header, print_row, read_sparse, save, scores
 
-STEPS = {"Calibrated": ["--refine", "off", "--epochs", "0"], "+ refined": ["--epochs", "0"], "+ sensor (default)": []}
+STEPS = {"Not refined": ["--refine", "off"], "With a sensor": ["--epochs", "24"], "The default": []}
 
 
 def thin(graph: Path, out: Path) -> Path:

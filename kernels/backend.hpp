@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "kernels/links.hpp"
 #include "kernels/nearest.hpp"
 #include "kernels/ops/ops.hpp"
 #include "kernels/pairs.hpp"
@@ -100,6 +101,13 @@ struct Assignment {
   SMOOTHCUT_HD int64_t clusters() const { return centres.rows / labels.rows; }
 };
 
+class CsrBuffer;
+
+/// The most that Backend::contract holds, with its result, for so many rows and at most so many entries of the result.
+inline double contraction_bytes(const BackendTraits& traits, int64_t rows, int64_t entries) {
+  return 12.0 * static_cast<double>(rows) + (traits.shares_host_memory ? 9.0 : 54.0) * static_cast<double>(entries);
+}
+
 class Backend {
  public:
   Backend(const Backend&) = delete;
@@ -156,6 +164,9 @@ class Backend {
   /// grams_i(t, u) += stack_t[i] . stack_u[i], where `grams` has one square layer for each node.
   virtual void add_node_grams(ConstMatrix stack, Matrix grams) = 0;
   virtual void assign(const Assignment& step) = 0;
+  virtual void rank_links(const LinkRanking& job) = 0;
+  /// Allocates and waits.
+  virtual CsrBuffer contract(const Contraction& job) = 0;
   virtual void find_nearest(const NearestSearch& search) = 0;
   /// Allocates and waits, so it cannot be recorded.
   virtual double sum_pairs(const PairSum& job) = 0;

@@ -3,7 +3,7 @@
 #include "host/api/layout.hpp"
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
-#include "host/methods/methods.hpp"
+#include "host/methods/description.hpp"
 #include "host/metrics/silhouette.hpp"
 #include "host/nodes/partition.hpp"
 #include "host/nodes/rows.hpp"
@@ -26,39 +26,52 @@ class Inputs {
         origin_(layout.origin()),
         arrangement_(backend, layout, options, monitor),
         graph_(arrangement_.graph_without_features(rows_of(features), counts)),
-        own_(load(preparation(options), counts)) {
+        own_(load(needs_of(options).preparation, counts)) {
     if (!graph_) graph_.emplace(arrangement_.graph_of(own_, counts));
   }
 
   Problem problem(uint64_t seed) {
-    return {backend_, monitor_,  *graph_, own_.matrix,
-            options_, strategy_, seed,    [this]() -> const Evidence& { return evidence(); },
+    return {backend_,
+            monitor_,
+            *graph_,
+            own_.matrix,
+            options_,
+            strategy_,
+            seed,
+            [this] { return reduced(); },
+            [this]() -> const Observed& { return observed(); },
             origin_};
   }
   double unit() const { return own_.recipe.unit; }
   LayoutAccount account() const { return arrangement_.account(*graph_); }
 
  private:
-  // A graph with no features, or only empty ones, is described by its neighbourhoods.
   PreparedFeatures load(Preparation how, InputCounts& counts) const {
     monitor_.poll();
     PreparedFeatures prepared = prepare(backend_, raw_features_, how, counts, strategy_.streamed);
-    if (how != Preparation::full || !graph_ || counts.empty_feature_rows < graph_->nodes()) {
-      arrangement_.take_out_offsets(prepared.matrix, graph_);
-      return prepared;
-    }
-    InputCounts ignored;
-    const CsrBuffer with_loops = graph_->adjacency(options_.weights, 1);
-    PreparedFeatures neighbours = prepare(backend_, view_on_device(with_loops.view()), how, ignored);
-    neighbours.statistics.are_neighbours = true;
-    return neighbours;
+    arrangement_.take_out_offsets(prepared.matrix, graph_);
+    return prepared;
   }
 
-  const Evidence& evidence() {
-    if (evidence_) return *evidence_;
+  const Reduced* reduced() {
+    if (reduced_) return &*reduced_;
     InputCounts ignored;
-    if (preparation(options_) != Preparation::full) full_.emplace(load(Preparation::full, ignored));
-    return evidence_.emplace(backend_, monitor_, *graph_, options_.weights, full_ ? *full_ : own_, strategy_);
+    if (needs_of(options_).preparation != Preparation::full && !full_) full_.emplace(load(Preparation::full, ignored));
+    const PreparedFeatures& prepared = full_ ? *full_ : own_;
+    const auto* automatic = std::get_if<Auto>(&options_.method);
+    if (!needs_of(options_).features && sum_of(backend_, prepared.described.data(), graph_->nodes()) == 0)
+      return nullptr;
+    monitor_.report("weighing columns", 0, 1);
+    return &reduced_.emplace(backend_, *graph_, prepared,
+                             ReducedOptions{strategy_.reduced_width, strategy_.packed, problem(0).weights(),
+                                            origin_ == GraphOrigin::features,
+                                            automatic == nullptr ? std::vector<std::string>() : automatic->always},
+                             monitor_);
+  }
+
+  const Observed& observed() {
+    if (!observed_) observed_.emplace(backend_, *graph_, problem(0).weights(), reduced(), strategy_, monitor_);
+    return *observed_;
   }
 
   Backend& backend_;
@@ -71,7 +84,8 @@ class Inputs {
   std::optional<Graph> graph_;
   PreparedFeatures own_;
   std::optional<PreparedFeatures> full_;
-  std::optional<Evidence> evidence_;
+  std::optional<Reduced> reduced_;
+  std::optional<Observed> observed_;
 };
 
 // Counts what the host holds against the back end's limit, for one scope, and then gives back what was freed.
@@ -98,7 +112,9 @@ void check_job(const Layout& layout, const FeatureView& features, const Options&
   if (clusters < 2 || clusters > rows_of(features)) {
     refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, rows_of(features));
   }
-  if (cols_of(features) == 0 && automatic == nullptr && !std::holds_alternative<SpectralGraph>(options.method)) {
+  if (automatic != nullptr && int64_t{clusters} * automatic->min_size > rows_of(features))
+    refuse("{} clusters of min_size {} need more than the {} nodes", clusters, automatic->min_size, rows_of(features));
+  if (cols_of(features) == 0 && needs_of(options).features) {
     refuse("the graph has no features, which {} needs; auto and spectral-graph can do without",
            name_of(options.method));
   }
@@ -115,7 +131,7 @@ void score_embedding(Backend& backend, ConstMatrix rows, const Monitor& monitor,
   const std::vector<int32_t> nodes = scored_rows(backend, result.input.nodes).download();
   std::vector<int32_t> labels(nodes.size());
   std::ranges::transform(nodes, labels.begin(), [&](int32_t node) { return result.best().clusters[node]; });
-  result.silhouette = silhouette(backend, rows, labels, monitor);
+  result.silhouette = silhouette(backend, rows, largest_first(labels), monitor);
   result.silhouette_nodes = rows.rows;
 
   const Buffer<int32_t> chosen =
@@ -153,10 +169,13 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
   double unit = 1;
   for (int index = 0; index < options.runs; ++index) {
     const Problem problem = inputs.problem(options.seed + index);
-    Fit found = std::visit([&](const auto& method) { return fit(problem, method); }, options.method);
+    Fit found = with_description(options.method,
+                                 [&](const auto& described, const auto& own) { return described.fit(problem, own); });
     found.embedding = problem.wanted_rows(std::move(found.embedding));
+    number_largest_first(backend, found.labels);
     Run run{.seed = problem.seed,
-            .clusters = largest_first(found.labels),
+            .clusters = found.labels.download(),
+            .sizes = cluster_sizes(backend, found.labels),
             .orders = std::move(found.orders),
             .losses = std::move(found.losses),
             .seconds_per_epoch = found.seconds_per_epoch,
@@ -164,9 +183,8 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
             .diagnosis = std::move(found.diagnosis),
             .rounds = std::move(found.rounds)};
     std::ranges::move(describe(strategy, options), std::back_inserter(run.chosen));
-    run.sizes = cluster_sizes(run.clusters);
     run.modularity = problem.graph.modularity(run.clusters);
-    if (options.runs > 1) run.merit = problem.merit(run.clusters);
+    if (options.runs > 1) run.merit = found.merit ? *found.merit : problem.merit(found.labels);
     if (index == 0 || run.merit > result.best().merit) {
       result.best_run = index;
       embedding = std::move(found.embedding);

@@ -3,10 +3,11 @@
 #include <fmt/ranges.h>
 
 #include "host/api/cuda_module.hpp"
-#include "host/api/fields.hpp"
 #include "host/core/overloaded.hpp"
 #include "host/core/refuse.hpp"
+#include "host/methods/fields.hpp"
 #include "host/nodes/validate.hpp"
+#include "kernels/cpu/allowance.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 #include "smoothcut/plan.hpp"
 
@@ -104,6 +105,8 @@ double estimated_work(const SparseView& adjacency, const FeatureView& features, 
 }
 
 }  // namespace
+
+int default_threads() { return cpu::default_threads(); }
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices = list_gpus();

@@ -93,6 +93,7 @@ Survey survey(Backend& backend, const Layout& layout, const FeatureView& feature
   if (layout.adjacency) return input;
 
   const int32_t count = neighbour_count(layout, nodes, options);
+  input.derived = layout.coordinates.empty();
   input.stored_edges = nodes * count;
   input.graph_entries = nodes + 2 * input.stored_edges;
   input.graph_bytes += static_cast<int64_t>(layout.coordinates.size_bytes()) + 4 * input.stored_edges;

@@ -5,7 +5,6 @@
 #include "host/core/threads.hpp"
 #include "host/features/prepare.hpp"
 #include "host/graph/neighbours.hpp"
-#include "host/nodes/partition.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/nodes/validate.hpp"
 
@@ -98,12 +97,11 @@ Partition kmeans(Device& device, const DenseView& points, const KmeansOptions& o
   const KmeansResult found =
       kmeans(backend, upload(backend, points),
              {options.clusters, options.restarts, options.metric, options.seed, options.max_iterations}, monitor);
-  Partition partition{
-      .clusters = largest_first(found.labels), .inertia = found.inertia, .iterations = found.iterations};
-  std::vector<int32_t> origins(cluster_count(found.labels));
-  for (int64_t point = 0; point < points.rows; ++point) origins[partition.clusters[point]] = found.labels[point];
-  partition.centres = {std::ssize(origins), points.cols,
-                       download(backend, gather_rows(backend, found.centres, Buffer<int32_t>(backend, origins)))};
+  Labels numbered = copy_of(backend, found.labels);
+  number_largest_first(backend, numbered);
+  Partition partition{.clusters = numbered.download(), .inertia = found.inertia, .iterations = found.iterations};
+  const Buffer<int32_t> origins = least_by_cluster(backend, numbered, found.labels.data());
+  partition.centres = {origins.size(), points.cols, download(backend, gather_rows(backend, found.centres, origins))};
   return partition;
 }
 
@@ -122,7 +120,8 @@ NearestRows nearest_neighbours(Device& device, const DenseView& points, const Ne
   NeighbourPlan plan{options.count};
   if (options.exact) plan.recall = 1;
   const MatrixBuffer resident = upload(backend, points);
-  if (!(longest_length(squared_norms(backend, resident)) < 1e18F)) refuse("the points are too large for float32");
+  if (!(longest_length(backend, squared_norms(backend, resident)) < 1e18F))
+    refuse("the points are too large for float32");
   const Neighbours found = nearest_neighbours(backend, resident, plan, monitor);
   return {download(backend, found.rows().data, points.rows * options.count),
           {points.rows, options.count, download(backend, found.distances().data, points.rows * options.count)}};

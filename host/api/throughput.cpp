@@ -109,10 +109,11 @@ class Bench {
   StageThroughput k_means() {
     const KmeansPlan plan{
         .clusters = options_.clusters, .restarts = kRestarts, .max_iterations = kLloydIterations, .stop_early = false};
-    return time({.name = "kmeans",
-                 .work = fmt::format("{} restarts, {} iterations", kRestarts, kLloydIterations),
-                 .bytes = kLloydIterations * 4 * nodes_ * (static_cast<double>(basis_.view().cols) + 4 * kRestarts)},
-                [&] { labels_ = kmeans(backend_, copy_of(backend_, basis_), plan, signal_.monitor).labels; });
+    return time(
+        {.name = "kmeans",
+         .work = fmt::format("{} restarts, {} iterations", kRestarts, kLloydIterations),
+         .bytes = kLloydIterations * 4 * nodes_ * (static_cast<double>(basis_.view().cols) + 4 * kRestarts)},
+        [&] { labels_ = kmeans(backend_, copy_of(backend_, basis_), plan, signal_.monitor).labels.download(); });
   }
 
   StageThroughput pairs() const {

@@ -4,70 +4,52 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/nodes/partition.hpp"
+#include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
 
 constexpr double kTiny = 1e-12;
 
-// Numbers the clusters that have jurors from 0. Nodes of any other get -1.
-std::vector<int32_t> among_jurors(std::span<const int32_t> labels, int64_t jurors) {
-  std::vector<int32_t> numbered = largest_first(labels.first(jurors));
-  if (jurors == std::ssize(labels)) return numbered;
-  std::vector<int32_t> numbers(std::ranges::max(labels) + 1, -1);
-  for (int64_t juror = 0; juror < jurors; ++juror) numbers[labels[juror]] = numbered[juror];
-  for (const int32_t label : labels.subspan(jurors)) numbered.push_back(numbers[label]);
-  return numbered;
-}
-
-// A cluster that would vanish takes its nodes back. That can empty another, which then does the same.
-void keep_every_cluster(std::span<const int32_t> before, int64_t clusters, std::span<int32_t> after) {
-  while (cluster_count(after) < clusters) {
-    std::vector<int64_t> sizes = cluster_sizes(after);
-    sizes.resize(clusters);
-    for (size_t node = 0; node < after.size(); ++node)
-      after[node] = sizes[before[node]] == 0 ? before[node] : after[node];
-  }
-}
-
-// The model, fitted to one partition in which every cluster has a juror.
+// The model, fitted to one partition in which every cluster has an observed node.
 class BlockModel {
  public:
-  BlockModel(const Evidence& evidence, const Testimony& heard, std::span<const int32_t> labels)
-      : evidence_(evidence),
-        heard_(heard),
-        backend_(evidence.backend),
-        nodes_(heard.jurors()),
-        sizes_(cluster_sizes(labels.first(nodes_))),
-        k_(std::ssize(sizes_)),
-        labels_(backend_, labels),
-        storage_(one_hot(backend_, labels_, k_)),
+  BlockModel(Backend& backend, const Observations& observed, const Labels& labels, const BlockModelOptions& options)
+      : backend_(backend),
+        observed_(observed),
+        options_(options),
+        nodes_(observed.nodes()),
+        sizes_(cluster_sizes(backend, labels, nodes_)),
+        k_(labels.count),
+        labels_(labels),
+        storage_(one_hot(backend_, labels.values, k_)),
         members_(storage_.view().row_range(0, nodes_)),
         by_features_(backend_, nodes_, k_),
         around_(backend_, nodes_, k_),
         log_prior_(per_cluster([&](int64_t c) { return std::log(size(c) / static_cast<double>(nodes_)); })) {
-    evidence.monitor.poll();
-    fit_gaussian();
-    if (heard.lengths.size() > 0) add_words(labels);
+    if (observed.white.view().cols > 0) {
+      fit_gaussian();
+    } else {
+      by_features_.zero();
+    }
+    if (observed.words != nullptr) add_words(*observed.words);
     fit_blocks();
   }
 
-  int64_t clusters() const { return k_; }
+  const std::vector<int64_t>& sizes() const { return sizes_; }
   double size(int64_t cluster) const { return static_cast<double>(sizes_[cluster]); }
-  const int32_t* labels() const { return labels_.data(); }
 
   /// With the neighbours in the clusters that the model was fitted to.
-  ops::Witnesses witnesses() const {
+  ops::Likelihoods likelihoods() const {
     const Matrix by_edges = members_;  // The fit is done with them.
     backend_.multiply({.a = around_, .b = affinity_, .out = by_edges});
-    return {log_prior_.data(), by_features_, by_edges, heard_.degrees.data(), dependence_};
+    return {log_prior_.data(), by_features_, by_edges, observed_.degrees.data(), dependence_};
   }
-  ops::Witnesses witnesses(ConstMatrix beliefs) const {
-    evidence_.monitor.poll();
-    backend_.propagate({heard_.adjacency.view(), beliefs, around_});
-    return witnesses();
+  ops::Likelihoods likelihoods(ConstMatrix beliefs) const {
+    backend_.propagate({observed_.adjacency.view(), beliefs, around_});
+    return likelihoods();
   }
 
  private:
@@ -84,11 +66,10 @@ class BlockModel {
     const MatrixBuffer totals(backend_, k_, 2 * k_);
     for_each_block(backend_, logits, [&](int64_t first, ConstMatrix block) {
       backend_.for_each(block, ops::Margins{labels_.data() + first, block, margins});
-      backend_.multiply({.a = members_.row_range(first, block.rows),
-                         .b = margins.view().row_range(0, block.rows),
-                         .out = totals,
-                         .transpose_a = true,
-                         .accumulate = first > 0});
+      multiply_over_nodes(backend_, {.a = members_.row_range(first, block.rows),
+                                     .b = margins.view().row_range(0, block.rows),
+                                     .out = totals,
+                                     .accumulate = first > 0});
     });
     const std::vector<float> sums = download(backend_, totals);
     double gap = 0;
@@ -107,43 +88,43 @@ class BlockModel {
 
   void fit_gaussian() {
     const Buffer<float> sizes = per_cluster([&](int64_t c) { return size(c); });
-    const MatrixBuffer centres = cluster_sums(backend_, members_, heard_.white);
+    const MatrixBuffer centres = cross_product(backend_, members_, observed_.white);
     backend_.for_each(centres, ops::ShrinkCentres{sizes.data(), centres});
     const Buffer<float> squares = squared_norms(backend_, centres);
-    backend_.multiply({.a = heard_.white, .b = centres, .out = by_features_, .transpose_b = true});
+    backend_.multiply({.a = observed_.white, .b = centres, .out = by_features_, .transpose_b = true});
     backend_.for_each(
         by_features_,
-        ops::GaussianLogits{{labels_.data(), sizes.data()}, heard_.white_squares.data(), squares.data(), by_features_});
+        ops::GaussianLogits{
+            {labels_.data(), sizes.data()}, observed_.white_squares.data(), squares.data(), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
 
   // Naive Bayes adds the rare words that the SVD drops.
-  void add_words(std::span<const int32_t> labels) {
-    std::vector<double> text(k_);
-    for (int64_t node = 0; node < nodes_; ++node) text[labels[node]] += evidence_.statistics.row_sums[node];
-    const auto prior =
-        static_cast<float>(0.3 * std::accumulate(text.begin(), text.end(), 0.0) / static_cast<double>(k_));
+  void add_words(const WordCounts& observed) {
+    const std::vector<double> text = cluster_totals(backend_, labels_, nodes_, observed.lengths.data());
+    const auto prior = static_cast<float>(options_.word_prior * std::accumulate(text.begin(), text.end(), 0.0) /
+                                          static_cast<double>(k_));
     const Buffer<float> totals = per_cluster([&](int64_t c) { return text[c] + prior; });
     const Buffer<float> log_totals = per_cluster([&](int64_t c) { return std::log(text[c] + prior); });
 
-    const Features& words = evidence_.features;
+    const Features& words = observed.matrix;
     const MatrixBuffer counts(backend_, words.cols(), k_);
     const MatrixBuffer weights(backend_, words.cols(), 2 * k_);
     const MatrixBuffer sums(backend_, nodes_, 2 * k_);
     const Matrix logits = around_;  // Not yet in use.
     words.multiply_transposed(members_, counts);
     backend_.for_each(counts,
-                      ops::WordWeights{counts, heard_.word_shares.data(), heard_.typical_uses.data(), prior, weights});
+                      ops::WordWeights{counts, observed.shares.data(), observed.typical.data(), prior, weights});
     words.multiply(weights, sums);
-    backend_.for_each(logits, ops::BayesLogits{labels_.data(), sums, heard_.lengths.data(), totals.data(),
+    backend_.for_each(logits, ops::BayesLogits{labels_.data(), sums, observed.lengths.data(), totals.data(),
                                                log_totals.data(), prior, logits});
     backend_.for_each(logits, ops::AddScaled{logits, temper(logits), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
 
   void fit_blocks() {
-    backend_.propagate({heard_.adjacency.view(), storage_, around_});
-    std::vector<float> blocks = download(backend_, cluster_sums(backend_, members_, around_));
+    backend_.propagate({observed_.adjacency.view(), storage_, around_});
+    std::vector<float> blocks = download(backend_, cross_product(backend_, members_, around_));
     std::vector<double> volumes(k_);
     std::vector<double> arrivals(k_);
     for (int64_t i = 0; i < k_ * k_; ++i) {
@@ -162,20 +143,20 @@ class BlockModel {
     const Buffer<float> chances = per_cluster([&](int64_t c) { return chance[c]; });
     const Buffer<float> squares = squared_norms(backend_, around_);
     const Buffer<double> sums(backend_, 2);
-    backend_.reduce(2, nodes_,
-                    ops::NeighbourAgreement{labels_.data(), squares.data(), heard_.degrees.data(),
-                                            heard_.weight_squares.data(), chances.data(), sums.data()});
+    reduce_nodes(backend_, 2, nodes_,
+                 ops::NeighbourAgreement{labels_.data(), squares.data(), observed_.degrees.data(),
+                                         observed_.weight_squares.data(), chances.data(), sums.data()});
     const std::vector<double> agreement = sums.download();
     dependence_ = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
   }
 
-  const Evidence& evidence_;
-  const Testimony& heard_;
   Backend& backend_;
+  const Observations& observed_;
+  const BlockModelOptions& options_;
   int64_t nodes_;
   std::vector<int64_t> sizes_;
   int64_t k_;
-  Buffer<int32_t> labels_;
+  const Labels& labels_;
   MatrixBuffer storage_;  // A one-hot row for each node that is reached.
   Matrix members_;
   MatrixBuffer by_features_;
@@ -187,51 +168,67 @@ class BlockModel {
 
 }  // namespace
 
-std::vector<int32_t> refine(const Evidence& evidence, const Testimony& whole, std::span<const int32_t> labels,
-                            int rounds, double settled) {
-  Backend& backend = evidence.backend;
-  const int64_t nodes = std::ssize(labels);
-  std::vector<int32_t> current = largest_first(labels);
-  if (rounds == 0) return current;
-  const Buffer<int32_t> moved(backend, current);
-  const MatrixBuffer beliefs = one_hot(backend, moved, cluster_count(current));
+Labels refine(Backend& backend, const Observations& whole, Labels labels, const BlockModelOptions& options, int rounds,
+              double settled, const Monitor& monitor) {
+  const int64_t nodes = labels.size();
+  keep_clusters(backend, labels);
+  if (rounds == 0) return labels;
+  Labels moved = copy_of(backend, labels);
+  const MatrixBuffer beliefs = one_hot(backend, labels.values, labels.count);
   for (int round = 0; round < rounds; ++round) {
-    const BlockModel model(evidence, whole, current);
-    backend.for_each(
-        nodes, ops::UpdateBeliefs{round == 0 ? model.witnesses() : model.witnesses(beliefs), beliefs, moved.data()});
-    backend.for_each(nodes, ops::UpdateBeliefs{model.witnesses(beliefs), beliefs, moved.data()});
-    std::vector<int32_t> next = moved.download();
-    keep_every_cluster(current, model.clusters(), next);
-    const int64_t moves =
-        std::transform_reduce(next.begin(), next.end(), current.begin(), int64_t{0}, std::plus{}, std::not_equal_to{});
-    current = std::move(next);
-    if (static_cast<double>(moves) < settled * static_cast<double>(nodes)) break;
+    monitor.poll();
+    const BlockModel model(backend, whole, labels, options);
+    backend.for_each(nodes, ops::UpdateBeliefs{round == 0 ? model.likelihoods() : model.likelihoods(beliefs), beliefs,
+                                               moved.data()});
+    monitor.poll();
+    backend.for_each(nodes, ops::UpdateBeliefs{model.likelihoods(beliefs), beliefs, moved.data()});
+    keep_every_cluster(backend, labels, moved);
+    std::swap(labels, moved);
+    if (settled > 0 &&
+        static_cast<double>(count_changes(backend, moved, labels)) < settled * static_cast<double>(nodes))
+      break;
   }
-  return current;
+  return labels;
 }
 
-Explanation explain(const Evidence& evidence, const Testimony& heard, std::span<const int32_t> labels) {
-  const int64_t nodes = heard.jurors();
-  const std::vector<int32_t> compact = among_jurors(labels, nodes);
-  const BlockModel model(evidence, heard, compact);
-  const Buffer<float> said(evidence.backend, 2 * nodes);
-  evidence.backend.for_each(2, nodes, ops::HearWitnesses{model.witnesses(), model.labels(), said.data()});
+Explanation explain(Backend& backend, const Observations& observed, const Labels& labels,
+                    const BlockModelOptions& options, const Monitor& monitor) {
+  monitor.poll();
+  const int64_t nodes = observed.nodes();
+  Labels present = copy_of(backend, labels);
+  keep_clusters(backend, present, 1, nodes);
+  const BlockModel model(backend, observed, present, options);
+  const Buffer<float> logs(backend, 2 * nodes);
+  backend.for_each(2, nodes, ops::ExplainNodes{model.likelihoods(), present.data(), logs.data()});
+  const std::vector<double> by_features = cluster_totals(backend, present, nodes, logs.data());
+  const std::vector<double> by_edges = cluster_totals(backend, present, nodes, logs.data() + nodes);
 
-  Explanation result{.clusters = model.clusters(), .log_probabilities = said.download()};
-  std::vector<double> totals(model.clusters());
-  for (int64_t node = 0; node < nodes; ++node)
-    totals[compact[node]] += result.log_probabilities[node] + result.log_probabilities[nodes + node];
-  for (int64_t c = 0; c < model.clusters(); ++c) {
+  Explanation result{model.sizes()};
+  for (int64_t c = 0; c < present.count; ++c) {
     const double share = model.size(c) / static_cast<double>(nodes);
     const double surprise = -std::log(share);
-    const double gain = totals[c] / model.size(c) + 2 * surprise;
-    result.surprise += share * surprise;
-    result.gain += share * gain;
-    // Three guards keep one giant cluster beside specks from winning. share^-0.1 is a mild pull towards balance;
-    // 0.01 sends a cluster that holds everything to zero; and 0.8 keeps one good witness above that.
-    result.merit += share * std::pow(share, -0.1) * (gain - 0.8 * surprise) / (surprise + 0.01);
+    const double gain =
+        options.say * (by_features[c] / model.size(c) + surprise) + by_edges[c] / model.size(c) + surprise;
+    result.merit += std::pow(share, 1 - options.balance) * (gain - options.baseline * surprise) /
+                    (surprise + options.least_surprise);
   }
   return result;
+}
+
+Buffer<float> posterior(Backend& backend, const Observations& whole, const Labels& labels,
+                        const BlockModelOptions& options, const Monitor& monitor) {
+  monitor.poll();
+  const BlockModel model(backend, whole, labels, options);
+  Buffer<float> probabilities(backend, labels.size());
+  backend.for_each(labels.size(), ops::RateNodes{model.likelihoods(), labels.data(), probabilities.data()});
+  return probabilities;
+}
+
+double block_model_bytes(const Backend& backend, double nodes, double reached, double clusters, double words) {
+  const double bayes =
+      words > 0 ? matrix_bytes(backend, nodes + words, 2 * clusters) + matrix_bytes(backend, words, clusters) : 0;
+  return matrix_bytes(backend, 3 * nodes + reached, clusters) + 28 * reached + bayes +
+         2 * block_bytes(backend, nodes, clusters);
 }
 
 }  // namespace smoothcut

@@ -8,44 +8,52 @@
 
 namespace smoothcut {
 
-/// A few iterations, on a small sample.
-KmeansResult quick_kmeans(Backend& backend, ConstMatrix points, int32_t clusters, int32_t restarts, uint64_t seed,
-                          const Monitor& monitor);
-
-enum class Linkage : std::uint8_t {
-  ward,
-  ward_per_nat,  ///< Ward's cost over the label entropy that the join saves, which spares small clusters.
-  average,       ///< The largest dot product of centres.
+struct CutOptions {
+  int64_t clusters = 0;
+  bool by_direction = false;  ///< Words differ in direction; measurements differ in size too.
+  uint64_t seed = 0;
+  int32_t restarts = 4;       ///< Of the plain k-means. Twice as many add under 0.01 to the agreement between seeds.
+  int32_t mixture_steps = 6;  ///< It has all but settled after four.
 };
 
-/// Joins clusters, cheapest pair first, until at most `clusters` are left. Returns each label's new label.
-std::vector<int32_t> join_clusters(Backend& backend, ConstMatrix points, std::span<const int32_t> labels,
-                                   int64_t clusters, Linkage linkage);
+/// The leading components of an embedding's scores, as k-means should see them.
+MatrixBuffer leading_components(Backend& backend, const PrincipalAxes& axes, ConstMatrix scores,
+                                const CutOptions& options);
 
-/// Three partitions that are found from some rows of an embedding, and then apply to any. k-means suits equal sizes;
-/// cutting into 2k + 2 pieces and joining them finds unequal ones.
+/// Four partitions that are found from some rows of an embedding, and then apply to any. k-means suits equal sizes, and
+/// a mixture of Gaussians with one covariance suits long clusters. Cutting into 2k + 2 pieces and joining them, in two
+/// ways, finds unequal sizes.
 class Cuts {
  public:
-  static constexpr int kKinds = 3;
+  enum Kind : std::uint8_t { plain, joined_by_ward, joined_by_average, mixture };
+  static constexpr std::array kKinds{plain, joined_by_ward, joined_by_average, mixture};
 
-  /// The first `even` rows are an even sample, and only they are cut; the others help to find the axes.
-  /// Words differ in direction, so take them `by_direction`; measurements differ in size too.
-  Cuts(Backend& backend, ConstMatrix rows, int64_t even, int32_t clusters, bool by_direction, uint64_t seed,
-       const Monitor& monitor);
+  Cuts(Backend& backend, ConstMatrix rows, const CutOptions& options, const Monitor& monitor);
 
-  /// The rows' labels under `count` kinds of cut, from `first` on.
-  std::vector<std::vector<int32_t>> apply(ConstMatrix rows, int first = 0, int count = kKinds) const;
+  /// The mixture is only for measurements.
+  std::span<const Kind> kinds() const {
+    return std::span(kKinds).first(kKinds.size() - (options_.by_direction ? 1 : 0));
+  }
+  std::vector<Labels> apply(ConstMatrix rows, std::span<const Kind> kinds) const;
 
  private:
-  MatrixBuffer points(int kind, ConstMatrix scores) const;
+  struct Rule {
+    MatrixBuffer centres;
+    Buffer<float> offsets;
+    Labels owners;  // Of the centres.
+  };
+
+  MatrixBuffer points(Kind kind, ConstMatrix scores) const;
+  void fit_mixture(ConstMatrix scores, Labels labels);
 
   Backend& backend_;
   const Monitor& monitor_;
-  int32_t clusters_;
-  bool by_direction_;
+  CutOptions options_;
   PrincipalAxes axes_;
-  std::array<KmeansResult, kKinds> pieces_;
-  std::array<std::vector<int32_t>, kKinds> owners_;
+  std::array<Rule, kKinds.size()> rules_;
 };
+
+/// The most that fitting to so many rows holds.
+double cuts_bytes(const Backend& backend, double rows, double cols, double clusters);
 
 }  // namespace smoothcut

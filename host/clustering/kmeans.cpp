@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -45,8 +47,8 @@ void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& pl
 }
 
 // The largest power of two that keeps every point, and so every centre, within a length of 2^14.
-float fixed_point_scale(const Buffer<float>& squares) {
-  const float longest = longest_length(squares);
+float fixed_point_scale(Backend& backend, const Buffer<float>& squares) {
+  const float longest = longest_length(backend, squares);
   return longest > 0 ? std::ldexp(1.0F, 13 - std::ilogb(longest)) : 1;
 }
 
@@ -68,7 +70,7 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
     mean = centre_columns(backend, points);
   }
   const Buffer<float> squares = squared_norms(backend, points);
-  const float scale = fixed_point_scale(squares);
+  const float scale = fixed_point_scale(backend, squares);
 
   const MatrixBuffer centres(backend, all_centres, points.cols);
   const MatrixBuffer gaps(backend, restarts, n);
@@ -97,7 +99,7 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
                     gaps,
                     sums,
                     moves.data()});
-    backend.reduce(restarts, n, ops::FindFarthest{squares.data(), gaps, farthest.data()});
+    reduce_nodes(backend, restarts, n, ops::FindFarthest{squares.data(), gaps, farthest.data()});
     backend.for_each(restarts, ops::ReviewRestart{sums, farthest.data(), plan.clusters,
                                                   plan.stop_early ? static_cast<int32_t>(n / 10'000) : -1, moves.data(),
                                                   live.data(), seeds.data()});
@@ -107,13 +109,17 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   }
 
   const Buffer<double> inertia_buffer(backend, restarts);
-  backend.reduce(restarts, n, ops::SumInertia{squares.data(), gaps, inertia_buffer.data()});
+  reduce_nodes(backend, restarts, n, ops::SumInertia{squares.data(), gaps, inertia_buffer.data()});
   const std::vector<double> inertia = inertia_buffer.download();
   const int64_t best = std::ranges::min_element(inertia) - inertia.begin();
 
-  KmeansResult result{labels.download(best * n, n), copy_of(backend, centres.view().layer(best, plan.clusters)),
-                      inertia[best], iterations};
+  KmeansResult result{.labels = {{backend, n}, plan.clusters},
+                      .centres = copy_of(backend, centres.view().layer(best, plan.clusters)),
+                      .inertia = inertia[best],
+                      .iterations = iterations};
+  backend.copy(result.labels.data(), labels.data() + best * n, result.labels.values.bytes());
   if (!cosine) backend.for_each(result.centres, ops::AddToRows{result.centres, mean.data(), 1});
+  result.offsets = centre_offsets(backend, result.centres, seeds.data() + best * plan.clusters);
   return result;
 }
 
@@ -122,27 +128,42 @@ KmeansResult kmeans_on_sample(Backend& backend, ConstMatrix points, int64_t most
   const int64_t count = std::min(points.rows, most);
   const Buffer<int32_t> sample = sample_rows(backend, points.rows, count, {plan.seed, ops::Purpose::kmeans_sample});
   KmeansResult found = kmeans(backend, gather_rows(backend, points, sample), plan, monitor);
-  if (count < points.rows) found.labels = nearest_centres(backend, points, found);
+  if (count < points.rows) found.labels = nearest_centres(backend, points, found.centres, found.offsets);
   return found;
 }
 
-std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found) {
-  const ConstMatrix centres = found.centres;
-  std::vector<int32_t> used(centres.rows, -1);
-  for (const int32_t label : found.labels) used[label] = 0;
-  const Buffer<float> offsets(backend, centres.rows);
-  backend.reduce(centres.rows, centres.cols,
-                 ops::CentreOffsets{centres, Buffer<int32_t>(backend, used).data(), offsets.data()});
+KmeansResult quick_kmeans(Backend& backend, ConstMatrix points, int64_t clusters, int32_t restarts, uint64_t seed,
+                          const Monitor& monitor) {
+  const KmeansPlan plan{.clusters = static_cast<int32_t>(std::min(clusters, points.rows)),
+                        .restarts = restarts,
+                        .seed = seed,
+                        .max_iterations = 32};
+  return kmeans_on_sample(backend, points, std::max<int64_t>(5000, 100 * clusters), plan, monitor);
+}
 
-  const auto labels = Buffer<int32_t>::zeros(backend, points.rows);
-  const Buffer<int32_t> live(backend, std::vector{1});
+Buffer<float> centre_offsets(Backend& backend, ConstMatrix centres, const int32_t* seeds) {
+  Buffer<float> offsets(backend, centres.rows);
+  backend.reduce(centres.rows, centres.cols, ops::CentreOffsets{centres, seeds, offsets.data()});
+  return offsets;
+}
+
+Labels nearest_centres(Backend& backend, ConstMatrix points, ConstMatrix centres, const Buffer<float>& offsets) {
+  Labels labels{Buffer<int32_t>::zeros(backend, points.rows), centres.rows};
+  const Buffer<int32_t> live(backend, 1);
+  backend.for_each(1, ops::Fill<int32_t>{live.data(), 1});
   const MatrixBuffer gaps(backend, 1, points.rows);
   // These points may be one block of many, and far shorter than the centres.
-  const float scale =
-      std::min(fixed_point_scale(squared_norms(backend, points)), fixed_point_scale(squared_norms(backend, centres)));
+  const float scale = std::min(fixed_point_scale(backend, squared_norms(backend, points)),
+                               fixed_point_scale(backend, squared_norms(backend, centres)));
   backend.assign(
       {points, centres, offsets.data(), live.data(), scale, {labels.data(), 1, points.rows, points.rows}, gaps});
-  return labels.download();
+  return labels;
+}
+
+double kmeans_bytes(const Backend& backend, double points, double cols, double clusters, double restarts) {
+  const double seeded = std::min(points, std::max(8192.0, 128 * clusters));
+  return matrix_bytes(backend, points + seeded, cols) +
+         restarts * (8 * points + 40 * seeded + 12 * clusters * (cols + 16));
 }
 
 }  // namespace smoothcut

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/core/monitor.hpp"
-#include "kernels/buffer.hpp"
+#include "host/nodes/labels.hpp"
 
 namespace smoothcut {
 
@@ -15,9 +15,10 @@ struct KmeansPlan {
 };
 
 struct KmeansResult {
-  std::vector<int32_t> labels;  ///< Some are unused if there are fewer distinct points than clusters.
+  Labels labels;  ///< Some are unused if there are fewer distinct points than clusters.
   MatrixBuffer centres;
-  double inertia = 0;  ///< The sum of squared distances; for the cosine, between unit vectors.
+  Buffer<float> offsets;  ///< For each centre, half its square; infinite for one that is unused.
+  double inertia = 0;     ///< The sum of squared distances; for the cosine, between unit vectors.
   int32_t iterations = 0;
 };
 
@@ -30,7 +31,16 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
 KmeansResult kmeans_on_sample(Backend& backend, ConstMatrix points, int64_t most, const KmeansPlan& plan,
                               const Monitor& monitor);
 
-/// Gives other points the nearest of the Euclidean centres that were found.
-std::vector<int32_t> nearest_centres(Backend& backend, ConstMatrix points, const KmeansResult& found);
+/// A few iterations, on a small sample.
+KmeansResult quick_kmeans(Backend& backend, ConstMatrix points, int64_t clusters, int32_t restarts, uint64_t seed,
+                          const Monitor& monitor);
+
+/// Half the square of each centre; without a seed, or with one that is not negative, and otherwise infinity.
+Buffer<float> centre_offsets(Backend& backend, ConstMatrix centres, const int32_t* seeds = nullptr);
+/// Gives each point the centre with the least offset - point . centre: with `centre_offsets`, the nearest.
+Labels nearest_centres(Backend& backend, ConstMatrix points, ConstMatrix centres, const Buffer<float>& offsets);
+
+/// The most that `kmeans` holds, with its points.
+double kmeans_bytes(const Backend& backend, double points, double cols, double clusters, double restarts);
 
 }  // namespace smoothcut

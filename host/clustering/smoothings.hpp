@@ -2,32 +2,38 @@
 
 #include <map>
 
-#include "host/clustering/evidence.hpp"
+#include "host/graph/graph.hpp"
 #include "host/smoothing/walk.hpp"
 
 namespace smoothcut {
 
-/// The first sweep: it walks all nodes through the orders, as far as it is asked, and keeps only the panel's rows.
+struct SmoothingOptions {
+  int32_t stored_orders = 0;    ///< How many to keep for a sensor.
+  int32_t locality_groups = 0;  ///< Into how many groups to sort the nodes, for the caches; or none.
+};
+
+/// The first sweep: it walks all nodes through the orders, as far as it is asked, and keeps only the listed rows.
 class Smoothings {
  public:
-  explicit Smoothings(const Evidence& evidence);
+  /// All must outlive this. With locality groups it gives the graph a schedule.
+  Smoothings(const Signal& signal, Graph& graph, const Buffer<int32_t>& rows, const SmoothingOptions& options);
 
   /// The mean of Y_0 ... Y_order, for an order of 1, 2, 4, ...
   ConstMatrix mean(int32_t order);
   void forget(int32_t order) { means_.erase(order); }
 
-  struct Remains {
-    std::vector<MatrixBuffer> layers;  ///< Y_0, Y_1, ... at the panel, packed; as many as the strategy allows.
-    MatrixBuffer deepest;              ///< A few columns of the last order, for all nodes.
-  };
-  Remains finish() &&;
+  /// Y_0, Y_1, ... at the rows, packed.
+  std::vector<MatrixBuffer> layers() && { return std::move(layers_); }
 
  private:
   void visit();
   void schedule_rows();
 
-  const Evidence& evidence_;
-  CsrBuffer filter_;
+  Backend& backend_;
+  const Monitor& monitor_;
+  Graph& graph_;
+  const Buffer<int32_t>& rows_;
+  SmoothingOptions options_;
   Walk walk_;
   int32_t order_ = 0;
   MatrixBuffer total_;

@@ -4,41 +4,75 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/nodes/partition.hpp"
+#include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 namespace {
 
 constexpr double kTiny = 1e-12;
-constexpr double kMargin = 1.2;  // Over the edge of a noise spectrum, for graphs of finite size.
+constexpr double kMargin = 1.2;  // Over the edge of a noise spectrum, for inputs of finite size.
 
-// Moran's I of each white column is standard normal if features and edges are unrelated, so their squares sum to
-// a chi-square. The bar is five deviations above its mean.
-double shared_structure(const Evidence& evidence, const Csr& matrix, double total_squares) {
-  Backend& backend = evidence.backend;
-  const MatrixBuffer columns_tested = evidence.white(evidence.is_sampled() ? 16 : evidence.reduced().cols());
-  const ConstMatrix white = columns_tested;
-  const MatrixBuffer around(backend, white.rows, white.cols);
-  backend.propagate({matrix, white, around});
-  const std::vector<float> table = download(backend, cluster_sums(backend, white, around));
-  double statistic = 0;
-  for (int64_t j = 0; j < white.cols; ++j)
-    statistic += std::pow(table[j * white.cols + j], 2) / std::max(2 * total_squares, kTiny);
-  const auto columns = static_cast<double>(white.cols);
-  return statistic / (columns + 5 * std::sqrt(2 * columns));
+}  // namespace
+
+// The semicircle of a random graph with these degrees.
+double noise_edge(Backend& backend, const Csr& normalised) {
+  const Buffer<float> sums(backend, normalised.rows);
+  const Buffer<float> squares(backend, normalised.rows);
+  backend.for_each(normalised.rows,
+                   ops::DescribedLinks{normalised, nullptr, nullptr, nullptr, sums.data(), squares.data()});
+  const double fourths = sum_of_squares(backend, {squares.data(), normalised.rows, 1, 1});
+  return kMargin * 2 * std::sqrt((fourths + kTiny) / (sum_of(backend, squares.data(), normalised.rows) + kTiny));
 }
 
-// Does a leading direction vary more than independent columns allow (Marchenko and Pastur)?
-double feature_structure(const Evidence& evidence) {
-  Backend& backend = evidence.backend;
-  const std::vector<double>& variances = evidence.statistics.variances;
-  const auto nodes = static_cast<double>(evidence.axis_rows());
+Spectrum graph_spectrum(Backend& backend, const Graph& graph, EdgeWeights weights, const SvdPlan& plan,
+                        const Monitor& monitor) {
+  const CsrBuffer matrix = graph.filter(weights, SelfLoops::drop, kRegularised);
+  const double edge = noise_edge(backend, matrix.view());
+  // B (B + shift) is large only for positive eigenvalues; the negative ones tell the sides of a graph, not its
+  // clusters.
+  const auto shift = static_cast<float>(std::min(edge, 1.0));
+  const auto apply = [&](ConstMatrix in, Matrix out) {
+    monitor.poll();
+    const MatrixBuffer between = copy_of(backend, in, shift);
+    backend.propagate({.matrix = matrix.view(), .in = in, .out = between, .addend = between});
+    backend.propagate({matrix.view(), between, out});
+  };
+  Svd svd = truncated_svd(backend, {graph.nodes(), graph.nodes(), apply, apply}, plan, monitor);
+  Spectrum spectrum;
+  for (double& value : svd.values) {
+    value = std::sqrt(value + shift * shift / 4) - shift / 2;
+    spectrum.ratios.push_back(value / edge);
+  }
+  backend.for_each(svd.left, ops::ScaleColumns{svd.left, as_floats(backend, svd.values).data()});
+  spectrum.embedding = std::move(svd.left);
+  return spectrum;
+}
+
+double component_excess(const Components& components) {
+  return static_cast<double>(components.second) / (5 * std::log(static_cast<double>(components.labels.size()) + 1));
+}
+
+Compression compression(Backend& backend, const Links& links, const Labels& labels) {
+  const Cohesion cohesion = cohesion_of(backend, links, labels, links.degrees.data());
+  if (cohesion.modularity() <= 0) return {};
+  const auto surprise = [](double p, double q) { return p > 0 ? p * std::log(p / std::max(q, kTiny)) : 0; };
+  const double edges = static_cast<double>(links.graph.entries - links.graph.rows) / 2;
+  double cost = kTiny;
+  for (const int64_t size : cluster_sizes(backend, labels)) {
+    if (size > 1)
+      cost += static_cast<double>(size) * std::log(static_cast<double>(labels.size()) / static_cast<double>(size));
+  }
+  return {edges * (surprise(cohesion.inside, cohesion.chance) + surprise(1 - cohesion.inside, 1 - cohesion.chance)),
+          cost};
+}
+
+double feature_excess(Backend& backend, const Features& features, std::span<const double> variances,
+                      const Features& reduced, const PrincipalAxes& axes, int64_t rows) {
   // Centred scores u have X^T u = |u|^2 v, with v the direction among the features.
-  const PrincipalAxes axes = evidence.principal_axes(false, 16);
   const int64_t count = axes.count();
-  const MatrixBuffer loadings(backend, evidence.features.cols(), count);
-  evidence.features.multiply_transposed(axes.scores(evidence.reduced(), count), loadings);
+  const MatrixBuffer loadings(backend, features.cols(), count);
+  features.multiply_transposed(axes.scores(reduced, count), loadings);
   const std::vector<float> directions = download(backend, loadings);
   double spread = 0;
   for (int64_t j = 0; j < count; ++j) {
@@ -51,66 +85,14 @@ double feature_structure(const Evidence& evidence) {
     }
     spread = std::max(spread, std::pow(axes.deviations()[j], 2) * length / (expected + kTiny));
   }
-  const double effective_columns = std::pow(std::accumulate(variances.begin(), variances.end(), 0.0), 2) /
-                                   std::inner_product(variances.begin(), variances.end(), variances.begin(), kTiny);
-  return spread / (kMargin * std::pow(1 + std::sqrt(effective_columns / nodes), 2));
+  const double effective_columns =
+      std::pow(sum(variances), 2) / std::inner_product(variances.begin(), variances.end(), variances.begin(), kTiny);
+  return spread / (kMargin * std::pow(1 + std::sqrt(effective_columns / static_cast<double>(rows)), 2));
 }
 
-}  // namespace
-
-Spectrum graph_spectrum(const Evidence& evidence, int32_t rank, ConstMatrix smoothed, uint64_t seed) {
-  Backend& backend = evidence.backend;
-  const CsrBuffer matrix =
-      evidence.graph.filter(evidence.weights, SelfLoops::drop, {.mixing = 1, .loop = 0, .regularisation = 1});
-  const std::vector<double> squares = row_squares(backend, matrix.view());
-  const double total = sum(squares);
-  Spectrum spectrum;
-  if (!evidence.statistics.are_neighbours) {
-    spectrum.structure.features = feature_structure(evidence);
-    spectrum.structure.shared = shared_structure(evidence, matrix.view(), total);
-  }
-
-  const bool embeds = rank > 0;
-  const SvdPlan plan = embeds ? SvdPlan{.rank = std::max(rank, 2), .seed = seed, .max_iterations = 8}
-                              : SvdPlan{.rank = 2, .seed = seed, .max_iterations = 1, .start = smoothed};
-  const auto apply = [&](ConstMatrix in, Matrix out) { backend.propagate({matrix.view(), in, out}); };
-  MatrixBuffer embedding =
-      reduce_columns(backend, {evidence.nodes(), evidence.nodes(), apply, apply}, plan, evidence.monitor);
-
-  // Does the second singular value leave the semicircle of a random graph with these degrees?
-  const double bulk =
-      2 * std::sqrt(std::inner_product(squares.begin(), squares.end(), squares.begin(), kTiny) / (total + kTiny));
-  spectrum.structure.edges = std::sqrt(sum_of_squares(backend, embedding.view().col_range(1, 1))) / (kMargin * bulk);
-  if (embeds) spectrum.embedding = std::move(embedding);
-  return spectrum;
-}
-
-std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<const int32_t> clusters) {
-  constexpr int64_t kMost = 10;
-  Backend& backend = evidence.backend;
-  const FeatureStatistics& statistics = evidence.statistics;
-  const std::vector<int64_t> sizes = cluster_sizes(clusters);
-  const int64_t k = std::ssize(sizes);
-  std::vector<std::vector<Marker>> found(k);
-  if (statistics.are_neighbours || k == 1) return found;
-  const MatrixBuffer table(backend, evidence.features.cols(), k);
-  evidence.features.multiply_transposed(one_hot(backend, Buffer<int32_t>(backend, clusters), k), table);
-  const std::vector<float> sums = download(backend, table);
-  for (int64_t c = 0; c < k; ++c) {
-    std::vector<Marker>& best = found[c];
-    for (int64_t feature = 0; feature < evidence.features.cols(); ++feature) {
-      const double inside = sums[feature * k + c];
-      const double lead = inside / static_cast<double>(sizes[c]) -
-                          (statistics.sums[feature] - inside) / static_cast<double>(evidence.nodes() - sizes[c]);
-      if (lead > 0 && statistics.variances[feature] > 0)
-        best.push_back({feature, lead / std::sqrt(statistics.variances[feature])});
-    }
-    const auto end = best.begin() + std::min(kMost, std::ssize(best));
-    std::ranges::partial_sort(best, end, {},
-                              [](const Marker& marker) { return std::pair(-marker.lead, marker.feature); });
-    best = {best.begin(), end};
-  }
-  return found;
+double spectrum_bytes(const Backend& backend, double nodes, double entries, double rank) {
+  return 4 * entries + svd_bytes(backend, nodes, nodes, rank) +
+         matrix_bytes(backend, nodes, static_cast<double>(svd_block_width(whole(rank))));
 }
 
 }  // namespace smoothcut

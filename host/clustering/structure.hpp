@@ -1,22 +1,41 @@
-// What the default method reports beside its clusters.
+// Whether there is more in the edges, or in the features, than noise would give. Each test is a ratio that is then
+// above 1.
 #pragma once
 
-#include "host/clustering/evidence.hpp"
+#include "host/clustering/mending.hpp"
+#include "host/graph/graph.hpp"
+#include "host/linalg/axes.hpp"
 
 namespace smoothcut {
 
-/// The graph's own embedding, for features that say little. Adding the mean degree mutes stray components.
+/// The graph's own embedding: the leading eigenvectors of its normalised adjacency, times their eigenvalues. Adding the
+/// mean degree to each mutes stray components.
 struct Spectrum {
-  std::optional<MatrixBuffer> embedding;
-  Structure structure;
+  MatrixBuffer embedding;
+  std::vector<double> ratios;  ///< Of each eigenvalue to the edge of a random graph's spectrum.
 };
 
-/// The tests for structure come from the same matrix. They use no partition, so they cannot overfit.
-///
-/// A `rank` of zero asks for no embedding. The test of the edges then starts from `smoothed` features, and is brief.
-Spectrum graph_spectrum(const Evidence& evidence, int32_t rank, ConstMatrix smoothed, uint64_t seed);
+Spectrum graph_spectrum(Backend& backend, const Graph& graph, EdgeWeights weights, const SvdPlan& plan,
+                        const Monitor& monitor);
+/// The edge of that spectrum.
+double noise_edge(Backend& backend, const Csr& normalised);
+inline constexpr FilterShape kRegularised{.mixing = 1, .loop = 0, .regularisation = 1};
 
-/// For each cluster, the features whose mean there lies furthest above their mean elsewhere.
-std::vector<std::vector<Marker>> markers(const Evidence& evidence, std::span<const int32_t> clusters);
+/// The second largest component, over the most that a random graph's has.
+double component_excess(const Components& components);
+/// In nats.
+struct Compression {
+  double saved = 0;  ///< By the partition, in describing the edges.
+  double cost = 1;   ///< Of describing the partition.
+};
+Compression compression(Backend& backend, const Links& links, const Labels& labels);
+
+/// A leading direction's variance, over what independent columns allow (Marchenko and Pastur). `axes` are those of
+/// `rows` of the reduced features.
+double feature_excess(Backend& backend, const Features& features, std::span<const double> variances,
+                      const Features& reduced, const PrincipalAxes& axes, int64_t rows);
+
+/// The most that `graph_spectrum` holds.
+double spectrum_bytes(const Backend& backend, double nodes, double entries, double rank);
 
 }  // namespace smoothcut

@@ -12,7 +12,7 @@ namespace {
 
 MatrixBuffer leading_vectors(Backend& backend, const Eigensystem& system, int64_t count) {
   const int64_t side = std::ssize(system.values);
-  const MatrixBuffer all(backend, side, side, std::vector<float>(system.vectors.begin(), system.vectors.end()));
+  const MatrixBuffer all(backend, side, side, system.vectors.floats());
   return copy_of(backend, all.view().col_range(0, std::min(count, side)));
 }
 
@@ -22,7 +22,8 @@ PrincipalAxes::PrincipalAxes(Backend& backend, MatrixBuffer rows, bool by_direct
     : backend_(backend), by_direction_(by_direction) {
   if (by_direction) normalise_rows(backend, rows);
   mean_ = centre_columns(backend, rows);
-  const Eigensystem system = solve_symmetric(download(backend, cluster_sums(backend, rows, rows)), rows.view().cols);
+  const int64_t side = rows.view().cols;
+  const Eigensystem system = solve_symmetric({side, side, download(backend, cross_product(backend, rows, rows))});
   directions_ = leading_vectors(backend, system, count);
   std::vector<double> factors;
   for (int64_t j = 0; j < directions_.view().cols; ++j) {
@@ -63,17 +64,25 @@ MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, const SvdPl
   return std::move(svd.left);
 }
 
-MatrixBuffer reduce_columns(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor) {
+MatrixBuffer leading_directions(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor) {
   constexpr int64_t kGramRows = 131'072;
   const int64_t cols = features.cols();
-  if (features.is_sparse() || cols > kMostGramColumns || features.rows() < 16 * cols)
-    return reduce_columns(backend, as_map(features), {.rank = rank, .max_iterations = 4}, monitor);
-
+  if (features.is_sparse() || cols > kMostGramColumns || features.rows() < 16 * cols) {
+    const LinearMap map = as_map(features);
+    return truncated_svd(backend, {map.cols, map.rows, map.apply_transposed, map.apply},
+                         {.rank = rank, .max_iterations = 3}, monitor)
+        .left;
+  }
   const MatrixBuffer gram(backend, cols, cols);
   features.gram(gram, std::max<int64_t>(1, features.rows() / kGramRows));
   monitor.poll();
-  MatrixBuffer reduced(backend, features.rows(), rank);
-  features.multiply(leading_vectors(backend, solve_symmetric(download(backend, gram), cols), rank), reduced);
+  return leading_vectors(backend, solve_symmetric({cols, cols, download(backend, gram)}), rank);
+}
+
+MatrixBuffer reduce_columns(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor) {
+  const MatrixBuffer directions = leading_directions(backend, features, rank, monitor);
+  MatrixBuffer reduced(backend, features.rows(), directions.view().cols);
+  features.multiply(directions, reduced);
   return reduced;
 }
 

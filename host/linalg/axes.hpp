@@ -37,6 +37,8 @@ MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, const SvdPl
 
 /// Dense features of up to so many columns are reduced exactly, in two passes, through their Gram matrix.
 inline constexpr int64_t kMostGramColumns = 1024;
+/// The leading right singular vectors, as columns.
+MatrixBuffer leading_directions(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor);
 MatrixBuffer reduce_columns(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor);
 
 }  // namespace smoothcut

@@ -1,3 +1,4 @@
+// Small dense matrices on the host, and their eigenproblems.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +7,41 @@
 
 namespace smoothcut {
 
-struct Eigensystem {
-  std::vector<double> values;   ///< Falling.
-  std::vector<double> vectors;  ///< Row-major; column j belongs to value j.
+/// Row-major.
+struct SmallMatrix {
+  SmallMatrix() = default;
+  SmallMatrix(std::int64_t height, std::int64_t width) : rows(height), cols(width), values(height * width) {}
+  SmallMatrix(std::int64_t height, std::int64_t width, std::span<const float> floats)
+      : rows(height), cols(width), values(floats.begin(), floats.end()) {}
+
+  double& operator()(std::int64_t i, std::int64_t j) { return values[i * cols + j]; }
+  double operator()(std::int64_t i, std::int64_t j) const { return values[i * cols + j]; }
+  double operator[](std::int64_t at) const { return values[at]; }
+  std::vector<float> floats() const { return {values.begin(), values.end()}; }
+
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::vector<double> values;
 };
 
-/// Solves a small symmetric problem on the host, in double. Throws DivergenceError if the matrix is not finite.
-Eigensystem solve_symmetric(std::span<const float> matrix, std::int64_t side);
+SmallMatrix operator*(const SmallMatrix& a, const SmallMatrix& b);
+SmallMatrix transpose(const SmallMatrix& matrix);
+SmallMatrix columns_of(const SmallMatrix& matrix, std::span<const std::int64_t> columns);
+
+struct Eigensystem {
+  std::vector<double> values;  ///< Falling.
+  SmallMatrix vectors;         ///< Column j belongs to value j.
+};
+
+/// Throws DivergenceError if the matrix is not finite.
+Eigensystem solve_symmetric(const SmallMatrix& matrix);
+inline Eigensystem solve_symmetric(std::span<const float> matrix, std::int64_t side) {
+  return solve_symmetric({side, side, matrix});
+}
+/// a v = value b v, with v^T b v = 1. Directions in which b, with its diagonal scaled to 1, all but vanishes are left
+/// out.
+Eigensystem solve_generalised(const SmallMatrix& a, const SmallMatrix& b);
+/// matrix^-1 right, for a positive definite matrix.
+SmallMatrix solve(const SmallMatrix& matrix, const SmallMatrix& right);
 
 }  // namespace smoothcut

@@ -61,7 +61,7 @@ PairTotals sum_pairs(Backend& backend, const PairJob& job, const Monitor& monito
 }
 
 float shrink_to_unit_ball(Backend& backend, Matrix points) {
-  const float longest = longest_length(squared_norms(backend, points));
+  const float longest = longest_length(backend, squared_norms(backend, points));
   if (longest > 0) backend.for_each(points, ops::Copy{points, points, 1 / longest});
   return longest;
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "host/linalg/eigenproblem.hpp"
+#include "host/nodes/bytes.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -17,13 +19,14 @@ constexpr double kNoise = 1e-11;
 std::vector<double> orthonormalise(Backend& backend, ConstMatrix block, Matrix out) {
   const int64_t side = block.cols;
   const MatrixBuffer gram(backend, side, side);
-  backend.multiply({.a = block, .b = block, .out = gram, .transpose_a = true});
-  const Eigensystem system = solve_symmetric(download(backend, gram), side);
+  multiply_over_nodes(backend, {.a = block, .b = block, .out = gram});
+  const Eigensystem system = solve_symmetric({side, side, download(backend, gram)});
 
   const double floor = std::max(system.values.front() * kNoise / 10, 1e-60);
   std::vector<float> rotation(side * side);
   for (int64_t i = 0; i < side * side; ++i) {
-    rotation[i] = static_cast<float>(system.vectors[i] / std::sqrt(std::max(std::abs(system.values[i % side]), floor)));
+    rotation[i] =
+        static_cast<float>(system.vectors.values[i] / std::sqrt(std::max(std::abs(system.values[i % side]), floor)));
   }
   backend.multiply({.a = block, .b = MatrixBuffer(backend, side, side, rotation), .out = out});
   return system.values;
@@ -49,11 +52,9 @@ LinearMap as_map(Backend& backend, ConstMatrix matrix) {
   return {matrix.rows, matrix.cols,
           [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out}); },
           [&backend, matrix](ConstMatrix in, Matrix out) {
-            backend.multiply({.a = matrix, .b = in, .out = out, .transpose_a = true});
+            multiply_over_nodes(backend, {.a = matrix, .b = in, .out = out});
           },
-          [&backend, matrix](Matrix out) {
-            backend.multiply({.a = matrix, .b = matrix, .out = out, .transpose_a = true});
-          }};
+          [&backend, matrix](Matrix out) { multiply_over_nodes(backend, {.a = matrix, .b = matrix, .out = out}); }};
 }
 
 LinearMap as_map(const Features& features) {
@@ -108,6 +109,14 @@ Svd leading_eigenvectors(Backend& backend, const Csr& filter, const SvdPlan& pla
     }
   };
   return truncated_svd(backend, {filter.rows, filter.cols, power, power}, plan, monitor);
+}
+
+double svd_bytes(const Backend& backend, double rows, double cols, double rank) {
+  const double side = std::min({rows, cols, static_cast<double>(svd_block_width(whole(rank)))});
+  const bool gram = is_worth_a_gram(whole(rows), whole(cols), {whole(rank)});
+  return 2 * matrix_bytes(backend, rows + cols + side, side) +
+         std::max(matrix_bytes(backend, rows, std::min(rank, side)),
+                  gram ? matrix_bytes(backend, cols, 2 * cols + 5 * side) : 0);
 }
 
 }  // namespace smoothcut

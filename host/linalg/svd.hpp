@@ -50,4 +50,7 @@ Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, c
 /// Of a filter, whose eigenvalues lie in [0, 1]. The values are those of a power of it.
 Svd leading_eigenvectors(Backend& backend, const Csr& filter, const SvdPlan& plan, const Monitor& monitor);
 
+/// The most that `truncated_svd` holds, with its result.
+double svd_bytes(const Backend& backend, double rows, double cols, double rank);
+
 }  // namespace smoothcut

@@ -1,25 +1,24 @@
 // AGC (Zhang et al., IJCAI 2019): one order for all nodes, given or found by raising it while the clusters tighten.
-#include "host/methods/methods.hpp"
-#include "host/nodes/partition.hpp"
+#include "host/methods/description.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 namespace {
 
 // The mean squared distance within a cluster, averaged over the clusters.
-double tightness(Backend& backend, ConstMatrix embedding, std::span<const int32_t> labels) {
-  const SparseMatrix averaging = cluster_averaging(labels);
-  const MatrixBuffer means(backend, averaging.rows(), embedding.cols);
-  backend.propagate({upload(backend, averaging).view(), embedding, means});
-  const std::vector<float> squares = squared_norms(backend, embedding).download();
-  double total = 0;
-  for (size_t e = 0; e < averaging.indices.size(); ++e)
-    total += double{averaging.values[e]} * squares[averaging.indices[e]];
-  for (const float square : squared_norms(backend, means).download()) total -= square;
-  return 2 * total / static_cast<double>(averaging.rows());
+double tightness(Backend& backend, ConstMatrix embedding, Labels labels) {
+  keep_clusters(backend, labels);
+  const std::vector<int64_t> sizes = cluster_sizes(backend, labels);
+  std::vector<double> shares;
+  for (const int64_t size : sizes) shares.push_back(1 / static_cast<double>(size));
+  const MatrixBuffer means = sum_rows_by_cluster(backend, labels, embedding);
+  backend.for_each(means, ops::ScaleRows{means, as_floats(backend, shares).data()});
+  const MatrixBuffer squares(backend, embedding.rows, 1);
+  backend.for_each(squares, ops::Copy{{squared_norms(backend, embedding).data(), embedding.rows, 1, 1}, squares});
+  const std::vector<float> totals = download(backend, sum_rows_by_cluster(backend, labels, squares));
+  const double total = std::inner_product(totals.begin(), totals.end(), shares.begin(), 0.0);
+  return 2 * (total - sum_of_squares(backend, means)) / static_cast<double>(labels.count);
 }
-
-}  // namespace
 
 Fit fit(const Problem& problem, const Agc& options) {
   Backend& backend = problem.backend;
@@ -33,8 +32,8 @@ Fit fit(const Problem& problem, const Agc& options) {
     problem.monitor.report("smoothing", order, last);
     backend.propagate({filter.view(), result.embedding, next});
     if (!options.order) {
-      std::vector<int32_t> labels = problem.spectral_partition(as_map(backend, next));
-      const double now = tightness(backend, next, labels);
+      Labels labels = problem.spectral_partition(as_map(backend, next));
+      const double now = tightness(backend, next, copy_of(backend, labels));
       if (now > tightest) break;
       tightest = now;
       result.labels = std::move(labels);
@@ -45,6 +44,30 @@ Fit fit(const Problem& problem, const Agc& options) {
   result.orders.assign(result.labels.size(), order);
   result.chosen = {{"order", int64_t{order}}};
   return result;
+}
+
+Fields fields_of(Agc& o) {
+  return {number("order", o.order, 0, 10'000, "Propagate exactly this many steps"),
+          number("max_order", o.max_order, 1, 10'000, "The most propagation steps")};
+}
+
+Workspace workspace(const Job& job, const Agc& /*options*/) {
+  return {job.filter() + 2 * job.matrix(job.nodes, job.features) +
+              std::max({svd_bytes(job.backend, job.nodes, job.features, job.clusters), job.partitioning(job.clusters),
+                        job.matrix(job.nodes, 1) + label_bytes(job.backend, job.input.nodes)}),
+          job.features};
+}
+
+Presets presets() {
+  const Options paper = as_published(Agc{});
+  return {{"cora", paper}, {"citeseer", paper}, {"wiki", paper}, {"pubmed", paper}};
+}
+
+}  // namespace
+
+template <>
+Description<Agc> description() {
+  return {.name = "agc", .fit = fit, .workspace = workspace, .fields = fields_of, .presets = presets};
 }
 
 }  // namespace smoothcut

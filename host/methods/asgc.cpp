@@ -3,6 +3,7 @@
 #include "host/sensor/graph_sensor.hpp"
 
 namespace smoothcut {
+namespace {
 
 Fit fit(const Problem& problem, const Asgc& options) {
   return fit_sensor(problem, options, [&](const Signal& signal, const Orders& orders, const SensorOptions& chosen) {
@@ -16,6 +17,18 @@ Fit fit(const Problem& problem, const Asgc& options) {
     projected_orders(signal, chosen.max_order)->mix(sensor.forward(node_orders), embedding);
     return TrainedSensor{std::move(training), {std::move(embedding), node_orders.download()}};
   });
+}
+
+}  // namespace
+
+template <>
+Description<Asgc> description() {
+  return {.name = "asgc",
+          .fit = fit,
+          .workspace = [](const Job& job, const Asgc& options) { return sensor_workspace(job, options, false); },
+          .fields = [](Asgc& options) { return sensor_fields(options); },
+          .needs = [](const Options& shared, const Asgc& options) { return sensor_needs(shared, options); },
+          .presets = sensor_presets<Asgc>};
 }
 
 }  // namespace smoothcut

@@ -2,6 +2,7 @@
 #include "host/methods/sensor_method.hpp"
 
 namespace smoothcut {
+namespace {
 
 Fit fit(const Problem& problem, const Nasgc& options) {
   return fit_sensor(problem, options, [&](const Signal& signal, const Orders& orders, const SensorOptions& chosen) {
@@ -19,6 +20,18 @@ Fit fit(const Problem& problem, const Nasgc& options) {
                   : chosen.ordering == Ordering::projected);
     return trained;
   });
+}
+
+}  // namespace
+
+template <>
+Description<Nasgc> description() {
+  return {.name = "nasgc",
+          .fit = fit,
+          .workspace = [](const Job& job, const Nasgc& options) { return sensor_workspace(job, options, true); },
+          .fields = [](Nasgc& options) { return sensor_fields(options); },
+          .needs = [](const Options& shared, const Nasgc& options) { return sensor_needs(shared, options); },
+          .presets = sensor_presets<Nasgc>};
 }
 
 }  // namespace smoothcut

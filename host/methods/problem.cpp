@@ -1,15 +1,18 @@
 #include "host/clustering/block_model.hpp"
-#include "host/methods/methods.hpp"
-#include "host/metrics/silhouette.hpp"
+#include "host/methods/description.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
+
+const Features& Problem::smoothed() const {
+  return needs_of(options).smooths_reduced ? reduced()->features() : features;
+}
 
 CsrBuffer Problem::filter(const FilterShape& shape) const {
   return graph.filter(options.weights, options.self_loops, shape);
 }
 
-std::vector<int32_t> Problem::partition(MatrixBuffer points, Metric metric) const {
+Labels Problem::partition(MatrixBuffer points, Metric metric) const {
   KmeansPlan plan = kmeans_plan();
   plan.metric = metric;
   const int64_t most = kmeans_points(options.clusters);
@@ -22,12 +25,12 @@ std::vector<int32_t> Problem::partition(MatrixBuffer points, Metric metric) cons
   return kmeans_on_sample(backend, points, most, plan, monitor).labels;
 }
 
-std::vector<int32_t> Problem::spectral_partition(const LinearMap& embedding) const {
+Labels Problem::spectral_partition(const LinearMap& embedding) const {
   return partition(truncated_svd(backend, embedding, {.rank = options.clusters, .seed = seed}, monitor).left);
 }
 
-double Problem::merit(std::span<const int32_t> labels) const {
-  return explain(evidence(), *evidence().whole(), labels).merit;
+double Problem::merit(const Labels& labels) const {
+  return explain(backend, *observed().of_all(), labels, {}, monitor).merit;
 }
 
 MatrixBuffer Problem::wanted_rows(MatrixBuffer embedding) const {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "host/clustering/calibration.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
@@ -16,26 +15,27 @@ constexpr std::array kPaperBalances{3.0, 4.0, 5.0, 10.0, 20.0, 30.0, 40.0, 50.0}
 // The default method's choice of N mixes 0 to N full steps, which smooths about as much as 1 to 2N - 1 half steps.
 double calibrated_halt_bias(const Problem& problem, int32_t max_order) {
   return halt_bias_for(
-      std::min(2 * calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) - 1, max_order));
+      std::min(2 * problem.observed().calibrated_order(problem.options.clusters, problem.seed) - 1, max_order));
 }
 
 // It leaves only the wanted rows of the embedding.
-std::vector<int32_t> final_partition(const Problem& problem, MatrixBuffer& embedding, FinalPartition kind) {
+Labels final_partition(const Problem& problem, MatrixBuffer& embedding, FinalPartition kind) {
   problem.monitor.report("partitioning", 0, 1);
   Backend& backend = problem.backend;
   const LinearMap map = as_map(backend, embedding);
   if (kind == FinalPartition::spectral) return problem.spectral_partition(map);
-  const Evidence& evidence = problem.evidence();
-  Contest contest(evidence, problem.options.clusters);
+  const Observed& observed = problem.observed();
+  Candidates candidates = observed.candidates({.clusters = problem.options.clusters});
   const auto cut = [&](ConstMatrix rows) {
-    contest.enter_cuts(gather_rows(backend, rows, evidence.panel_nodes()), evidence.statistics.are_words, problem.seed);
-    return contest.leader(rows);
+    candidates.enter_cuts(gather_rows(backend, rows, observed.reached()), observed.features()->are_words(),
+                          problem.seed);
+    return candidates.leader(rows);
   };
-  const SvdPlan narrowing{.rank = evidence.reduced().cols(), .seed = problem.seed, .max_iterations = 4};
-  const std::vector<int32_t> labels =
+  const SvdPlan narrowing{.rank = observed.features()->features().cols(), .seed = problem.seed, .max_iterations = 4};
+  Labels labels =
       map.cols > narrowing.rank ? cut(reduce_columns(backend, map, narrowing, problem.monitor)) : cut(embedding);
   embedding = problem.wanted_rows(std::move(embedding));
-  return contest.refine_further(*evidence.whole(), labels);
+  return candidates.refine_further(*observed.of_all(), std::move(labels));
 }
 
 }  // namespace

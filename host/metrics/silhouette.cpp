@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "host/linalg/pair_tiles.hpp"
+#include "host/nodes/bytes.hpp"
 #include "host/nodes/partition.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
-
-Buffer<int32_t> scored_rows(Backend& backend, int64_t nodes) {
-  constexpr int64_t kMostNodes = 4096;
-  return sample_rows(backend, nodes, std::min(nodes, kMostNodes), {0, ops::Purpose::pair_sample});
-}
 
 double silhouette(Backend& backend, ConstMatrix rows, std::span<const int32_t> labels, const Monitor& monitor) {
   const int64_t count = rows.rows;
@@ -42,6 +38,13 @@ double silhouette(Backend& backend, ConstMatrix rows, std::span<const int32_t> l
     if (inside != outside) sum += (outside - inside) / std::max(inside, outside);
   }
   return sum / static_cast<double>(count);
+}
+
+double silhouette_bytes(const Backend& backend, double nodes, double cols, double clusters) {
+  const double rows = std::min<double>(nodes, kMostScoredRows);
+  const double k = std::min(rows, clusters);
+  return 2 * matrix_bytes(backend, rows, cols) + matrix_bytes(backend, rows, k) +
+         static_cast<double>(pair_workspace(backend, whole(rows), whole(cols), whole(k)));
 }
 
 }  // namespace smoothcut

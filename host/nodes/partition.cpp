@@ -11,10 +11,6 @@ std::vector<int64_t> cluster_sizes(std::span<const int32_t> labels) {
   return sizes;
 }
 
-int64_t cluster_count(std::span<const int32_t> labels) {
-  return std::ranges::count_if(cluster_sizes(labels), [](int64_t size) { return size > 0; });
-}
-
 std::vector<int32_t> largest_first(std::span<const int32_t> labels) {
   const std::vector<int64_t> sizes = cluster_sizes(labels);
   std::vector<int32_t> ranks(sizes.size(), -1);
@@ -27,20 +23,6 @@ std::vector<int32_t> largest_first(std::span<const int32_t> labels) {
   std::vector<int32_t> renumbered(labels.size());
   std::ranges::transform(labels, renumbered.begin(), [&](int32_t label) { return ranks[label]; });
   return renumbered;
-}
-
-SparseMatrix cluster_averaging(std::span<const int32_t> labels) {
-  const std::vector<int64_t> sizes = cluster_sizes(labels);
-  SparseMatrix matrix{.cols = std::ssize(labels), .indices = std::vector<int32_t>(labels.size())};
-  std::vector<int64_t> next;
-  for (const int64_t size : sizes) {
-    next.push_back(matrix.offsets.back());
-    if (size == 0) continue;
-    matrix.offsets.push_back(matrix.offsets.back() + size);
-    matrix.values.resize(matrix.offsets.back(), 1 / static_cast<float>(size));
-  }
-  for (int32_t node = 0; node < matrix.cols; ++node) matrix.indices[next[labels[node]]++] = node;
-  return matrix;
 }
 
 }  // namespace smoothcut

@@ -1,8 +1,8 @@
 #include "host/nodes/rows.hpp"
 
-#include <algorithm>
 #include <cmath>
 
+#include "host/nodes/sums.hpp"
 #include "smoothcut/errors.hpp"
 
 namespace smoothcut {
@@ -19,9 +19,9 @@ MatrixBuffer one_hot(Backend& backend, const Buffer<int32_t>& labels, int64_t cl
   return members;
 }
 
-MatrixBuffer cluster_sums(Backend& backend, ConstMatrix members, ConstMatrix rows) {
-  MatrixBuffer sums(backend, members.cols, rows.cols);
-  backend.multiply({.a = members, .b = rows, .out = sums, .transpose_a = true});
+MatrixBuffer cross_product(Backend& backend, ConstMatrix left, ConstMatrix right) {
+  MatrixBuffer sums(backend, left.cols, right.cols);
+  multiply_over_nodes(backend, {.a = left, .b = right, .out = sums});
   return sums;
 }
 
@@ -45,7 +45,7 @@ Buffer<float> squared_norms(Backend& backend, ConstMatrix rows) {
 
 double sum_of(Backend& backend, const float* values, int64_t count) {
   const Buffer<double> total(backend, 1);
-  backend.reduce(1, count, ops::Sum{values, total.data()});
+  reduce_nodes(backend, 1, count, ops::Sum{values, total.data()});
   return total.download().front();
 }
 
@@ -53,12 +53,13 @@ double sum_of_squares(Backend& backend, ConstMatrix rows) {
   return sum_of(backend, squared_norms(backend, rows).data(), rows.rows);
 }
 
-float longest_length(const Buffer<float>& squares) {
-  const std::vector<float> values = squares.download();
-  if (!std::ranges::all_of(values, [](float square) { return std::isfinite(square); })) {
+float longest_length(Backend& backend, const Buffer<float>& squares) {
+  const Buffer<float> largest(backend, 1);
+  reduce_nodes(backend, 1, squares.size(), ops::LargestSquare{squares.data(), largest.data()});
+  const float square = largest.download().front();
+  if (!std::isfinite(square))
     throw DivergenceError("the embedding is not finite; the features may be too large for float32");
-  }
-  return std::sqrt(std::ranges::max(values));
+  return std::sqrt(square);
 }
 
 void normalise_rows(Backend& backend, Matrix rows) {
@@ -68,7 +69,7 @@ void normalise_rows(Backend& backend, Matrix rows) {
 
 Buffer<float> centre_columns(Backend& backend, Matrix rows) {
   Buffer<float> mean(backend, rows.cols);
-  backend.reduce(rows.cols, rows.rows, ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(rows.rows)});
+  reduce_nodes(backend, rows.cols, rows.rows, ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(rows.rows)});
   backend.for_each(rows, ops::AddToRows{rows, mean.data(), -1});
   return mean;
 }

@@ -1,5 +1,7 @@
 #include "host/nodes/sparse.hpp"
 
+#include "host/nodes/sums.hpp"
+
 namespace smoothcut {
 namespace {
 
@@ -38,7 +40,7 @@ BothWays::BothWays(Backend& backend, const Csr& matrix) : transpose(transposed(b
 ValueCounts count_values(Backend& backend, const Csr& matrix) {
   if (matrix.values == nullptr) return {.ones = matrix.entries};
   const Buffer<double> counts(backend, 2);
-  backend.reduce(2, matrix.entries, ops::CountZerosAndOnes{matrix.values, counts.data()});
+  reduce_nodes(backend, 2, matrix.entries, ops::CountZerosAndOnes{matrix.values, counts.data()});
   const std::vector<double> found = counts.download();
   return {static_cast<int64_t>(found[0]), static_cast<int64_t>(found[1])};
 }

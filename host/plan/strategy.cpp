@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/plan/footprint.hpp"
+#include "host/sensor/trainer.hpp"
 #include "kernels/backend.hpp"
 #include "smoothcut/errors.hpp"
 
@@ -16,7 +17,16 @@ constexpr int64_t kAlwaysTrainedWhole = 32'768;
 constexpr int64_t kTrainingSample = 8192;
 constexpr int32_t kStoredOrders = 34;
 
-int64_t jury_size(const Survey& input, const Options& options) {
+// The most clusters for which anything is held for each node.
+int64_t most_clusters(const Options& options) {
+  const auto* automatic = std::get_if<Auto>(&options.method);
+  if (automatic == nullptr) return options.clusters;
+  if (options.clusters != kChooseClusters) return std::min<int64_t>(options.clusters, kFewClusters);
+  return std::min<int64_t>(automatic->max_clusters.value_or(kMostNodes),
+                           std::max<int64_t>(kMostCut, std::min<int64_t>(automatic->min_clusters, kFewClusters)));
+}
+
+int64_t sample_size(const Survey& input, const Options& options) {
   return std::min(input.nodes, std::max<int64_t>(8192, 128 * most_clusters(options)));
 }
 
@@ -26,26 +36,26 @@ Strategy preferred(const Backend& backend, const Survey& input, const Options& o
   // Whitening needs many more rows than columns.
   Strategy strategy{.packed = large,
                     .reduced_width = std::min<int64_t>(128, std::max(2 * most_clusters(options), input.nodes / 10)),
-                    .jurors = large ? jury_size(input, options) : input.nodes};
+                    .sampled_nodes = large ? sample_size(input, options) : input.nodes};
   if (const auto* automatic = std::get_if<Auto>(&options.method)) {
-    strategy.stored_orders = automatic->epochs == 0 ? 0 : kStoredOrders;
+    strategy.stored_orders = automatic->epochs.value_or(0) == 0 ? 0 : kStoredOrders;
     if (automatic->sample)
-      strategy.jurors = std::min(input.nodes, std::max<int64_t>(*automatic->sample, 4 * most_clusters(options)));
+      strategy.sampled_nodes = std::min(input.nodes, std::max<int64_t>(*automatic->sample, 4 * most_clusters(options)));
   }
   const int64_t gathered = 2 * input.nodes * std::min(input.features, strategy.reduced_width);
   if (const int64_t least = backend.traits().scheduling_bytes; least > 0 && gathered > least) {
     strategy.locality_groups = static_cast<int32_t>(std::clamp<int64_t>(most_clusters(options), 16, 256));
   }
   // A paper's preset keeps float32.
-  if (sensor_options(options) != nullptr && !smooths_reduced_features(options)) strategy.packed = false;
+  if (needs_of(options).sensor != nullptr && !needs_of(options).smooths_reduced) strategy.packed = false;
   return strategy;
 }
 
 void plan_training(const Backend& backend, const Survey& input, const Options& options, int64_t budget,
                    Strategy& strategy) {
-  const SensorOptions& sensor = *sensor_options(options);
+  const SensorOptions& sensor = *needs_of(options).sensor;
   const int64_t width =
-      smooths_reduced_features(options) ? std::min(input.features, strategy.reduced_width) : input.features;
+      needs_of(options).smooths_reduced ? std::min(input.features, strategy.reduced_width) : input.features;
   const int64_t cached_bytes = training_bytes_per_node(sensor, width, options.clusters, true);
   const double gathering = backend.traits().gemm_advantage * static_cast<double>(input.graph_entries);
   int64_t nodes = input.nodes;
@@ -75,19 +85,16 @@ bool economise(const Survey& input, const Options& options, Strategy& strategy) 
   const auto* automatic = std::get_if<Auto>(&options.method);
   const bool must_train = automatic != nullptr && automatic->epochs.has_value();
   if (lower(strategy.stored_orders, 10) || (!must_train && lower(strategy.stored_orders, 0))) return true;
-  if ((automatic != nullptr || sensor_options(options) != nullptr) && !std::exchange(strategy.packed, true))
+  if ((automatic != nullptr || needs_of(options).sensor != nullptr) && !std::exchange(strategy.packed, true))
     return true;
   if (!input.stored_sparse && !std::exchange(strategy.streamed, true)) return true;
-  if (!uses_evidence(options)) return false;
-  if ((automatic == nullptr || !automatic->sample) && lower(strategy.jurors, jury_size(input, options))) return true;
+  if (!needs_of(options).rates_partitions) return false;
+  if ((automatic == nullptr || !automatic->sample) && lower(strategy.sampled_nodes, sample_size(input, options)))
+    return true;
   return lower(strategy.reduced_width, std::max(strategy.reduced_width - 32, round_up(most_clusters(options), 16)));
 }
 
 }  // namespace
-
-bool projecting_is_cheaper(const Backend& backend, int64_t graph_entries, int64_t nodes, int64_t width) {
-  return backend.traits().gemm_advantage * static_cast<double>(graph_entries) < static_cast<double>(nodes * width);
-}
 
 Strategy choose_strategy(const Backend& backend, const Survey& input, const Options& options) {
   const int64_t limit = backend.memory_limit();
@@ -96,9 +103,10 @@ Strategy choose_strategy(const Backend& backend, const Survey& input, const Opti
   double least = INFINITY;
   do {
     for (const int64_t share : {2, 4, 16}) {
-      if (sensor_options(options) != nullptr) plan_training(backend, input, options, limit / share, strategy);
+      if (needs_of(options).sensor != nullptr) plan_training(backend, input, options, limit / share, strategy);
       const double peak =
-          static_cast<double>(strategy.reserved_bytes) + device_footprint(backend, input, options, strategy);
+          static_cast<double>(strategy.reserved_bytes) +
+          device_footprint({backend, input, options, strategy, static_cast<double>(most_clusters(options))});
       least = std::min(least, peak);
       if (peak > static_cast<double>(limit)) continue;
       strategy.peak_bytes = static_cast<int64_t>(peak);
@@ -116,13 +124,13 @@ Strategy choose_strategy(const Backend& backend, const Survey& input, const Opti
 
 Facts describe(const Strategy& strategy, const Options& options) {
   const bool automatic = std::holds_alternative<Auto>(options.method);
-  const bool sensor = sensor_options(options) != nullptr;
+  const bool sensor = needs_of(options).sensor != nullptr;
   Facts facts{{"streamed_features", strategy.streamed}};
-  if (automatic || sensor || uses_evidence(options))
+  if (automatic || sensor || needs_of(options).rates_partitions)
     facts.emplace_back("storage", strategy.packed ? "bfloat16" : "float32");
-  if (uses_evidence(options)) {
+  if (needs_of(options).rates_partitions) {
     facts.emplace_back("most_columns", strategy.reduced_width);
-    facts.emplace_back("judged_nodes", strategy.jurors);
+    facts.emplace_back("judged_nodes", strategy.sampled_nodes);
   }
   if (automatic) facts.emplace_back("stored_orders", int64_t{strategy.stored_orders});
   if (sensor) {
@@ -130,39 +138,6 @@ Facts describe(const Strategy& strategy, const Options& options) {
     facts.emplace_back("training_nodes", strategy.training_nodes);
   }
   return facts;
-}
-
-// The methods that learn depend on the features' units. The others take the features as they are.
-Preparation preparation(const Options& options) {
-  if (std::holds_alternative<Auto>(options.method)) return Preparation::full;
-  if (options.prepare != Preparation::automatic) return options.prepare;
-  const bool learns = sensor_options(options) != nullptr || std::holds_alternative<Hole>(options.method);
-  return learns ? Preparation::full : Preparation::scale;
-}
-
-const SensorOptions* sensor_options(const Options& options) {
-  if (const auto* nasgc = std::get_if<Nasgc>(&options.method)) return nasgc;
-  return std::get_if<Asgc>(&options.method);
-}
-
-int64_t most_clusters(const Options& options) {
-  return options.clusters == kChooseClusters ? std::get<Auto>(options.method).max_clusters : options.clusters;
-}
-
-bool uses_evidence(const Options& options) {
-  if (options.runs > 1 || std::holds_alternative<Auto>(options.method)) return true;
-  if (const auto* hole = std::get_if<Hole>(&options.method))
-    return !hole->steps || hole->keep == Keep::best || smooths_reduced_features(options);
-  const SensorOptions* sensor = sensor_options(options);
-  return sensor != nullptr && (!sensor->halt_bias || sensor->partition == FinalPartition::refined ||
-                               std::holds_alternative<BalanceSearch>(sensor->balance));
-}
-
-bool smooths_reduced_features(const Options& options) {
-  if (options.prepare != Preparation::automatic) return false;
-  const SensorOptions* sensor = sensor_options(options);
-  return sensor != nullptr ? sensor->partition == FinalPartition::refined
-                           : std::holds_alternative<Hole>(options.method);
 }
 
 }  // namespace smoothcut

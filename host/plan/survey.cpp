@@ -65,6 +65,11 @@ Survey survey(Backend& device, const SparseView& adjacency, const FeatureView& f
     input.feature_entries = std::ssize(std::get<SparseView>(features).indices);
     input.feature_bytes = host_bytes(std::get<SparseView>(features));
   }
+  const auto* described = std::visit([](const auto& view) { return view.description; }, features);
+  // A plain matrix is one block if it has many columns; a few may each be one.
+  input.blocks = described != nullptr && !described->blocks.empty() ? std::ssize(described->blocks)
+                 : input.features < 64                              ? input.features
+                                                                    : 1;
   return input;
 }
 

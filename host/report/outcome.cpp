@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "host/core/refuse.hpp"
 #include "smoothcut/learned_graph.hpp"
@@ -15,6 +16,22 @@ namespace {
 std::string percentages(const Metrics& m) {
   return fmt::format("ACC {:.2f}  NMI {:.2f}  F1 {:.2f}  ARI {:.2f}", 100 * m.acc, 100 * m.nmi, 100 * m.f1,
                      100 * m.ari);
+}
+
+std::string say_in_words(const Influence& influence) {
+  constexpr size_t kMostNames = 12;
+  if (influence.edges_set_aside) return "set aside as noise: the edges\n";
+  std::vector<std::string> names;
+  for (const Influence::Column& column : by_name(influence.columns)) {
+    if (column.say == 0) names.push_back(column.block.name);
+    // A name may hold anything, and a terminal obeys control characters.
+    if (column.say == 0)
+      std::ranges::replace_if(names.back(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  }
+  if (names.empty()) return "";
+  return fmt::format("set aside as unrelated to the edges: {}{}\n",
+                     fmt::join(std::span(names).first(std::min(names.size(), kMostNames)), ", "),
+                     names.size() > kMostNames ? fmt::format(" and {} more", names.size() - kMostNames) : "");
 }
 
 }  // namespace
@@ -29,6 +46,26 @@ std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs)
     deviation.*member = std::sqrt(deviation.*member);
   }
   return {mean, deviation};
+}
+
+std::string_view name_of(Decider decider) {
+  return decider == Decider::both ? "both" : decider == Decider::edges ? "edges" : "columns";
+}
+
+std::vector<Influence::Column> by_name(std::span<const Influence::Column> columns) {
+  std::vector<Influence::Column> merged;
+  std::map<std::string, size_t> places;
+  for (Influence::Column column : columns) {
+    Block& block = column.block;
+    if (block.name.empty()) {
+      block.name = block.width == 1 ? std::to_string(block.first)
+                                    : fmt::format("{}..{}", block.first, block.first + block.width - 1);
+    }
+    const auto [place, is_new] = places.try_emplace(block.name, merged.size());
+    if (is_new) merged.push_back(column);
+    merged[place->second].say = std::max(merged[place->second].say, column.say);
+  }
+  return merged;
 }
 
 void check_names(const InputCounts& input, const Names& names) {
@@ -60,9 +97,6 @@ std::vector<std::string> notes(const Outcome& outcome) {
       found.emplace_back(
           "neither the edges nor the features show more cluster structure than noise would; these clusters are "
           "arbitrary");
-    } else if (!diagnosis->k_scores.empty() && diagnosis->structure.features > 0 && diagnosis->structure.shared < 1) {
-      found.emplace_back(
-          "the features do not agree along the edges, so the number of clusters is unreliable; give -k if you can");
     }
   }
   return found;
@@ -81,6 +115,7 @@ std::string describe(const Outcome& outcome) {
     text += fmt::format("graph: the {} nearest neighbours in the {}{}\n", layout.neighbours, name_of(layout.origin),
                         layout.batches > 1 ? fmt::format(", with {} batches", layout.batches) : "");
   }
+  if (run.diagnosis) text += say_in_words(run.diagnosis->influence);
   if (outcome.metrics.empty()) return text;
   if (result.runs.size() == 1) return text + percentages(outcome.metrics.front()) + "\n";
   for (size_t index = 0; index < result.runs.size(); ++index) {

@@ -78,6 +78,20 @@ void add_diagnosis(Json& summary, const Diagnosis& diagnosis) {
                           {"edges", structure.edges},
                           {"features", structure.features},
                           {"shared", structure.shared}};
+  const Influence& influence = diagnosis.influence;
+  summary["say"] = {{"decided_by", name_of(influence.decided_by)},
+                    {"edges", influence.edges},
+                    {"edges_set_aside", influence.edges_set_aside},
+                    {"columns", Json::array()}};
+  for (const Influence::Column& column : by_name(influence.columns)) {
+    summary["say"]["columns"].push_back(
+        {{"name", column.block.name}, {"say", column.say}, {"set_aside", column.say == 0}});
+  }
+  for (const Tree::Level& level : diagnosis.tree.levels) {
+    summary["levels"].push_back({{"clusters", level.clusters},
+                                 {"score", level.modularity},
+                                 {"chosen", &level == &diagnosis.tree.levels[diagnosis.tree.chosen]}});
+  }
   for (const auto& [k, score] : diagnosis.k_scores) summary["k_scores"].push_back({{"k", k}, {"score", score}});
 }
 
@@ -91,6 +105,18 @@ void add_rounds(Json& summary, const Outcome& outcome) {
     if (!outcome.homophily.empty()) entry["homophily"] = outcome.homophily[index + 1];
     summary["rounds"].push_back(entry);
   }
+}
+
+// The top level's clusters have no parent.
+void add_clusters(Json& summary, const Diagnosis& diagnosis) {
+  const Tree& tree = diagnosis.tree;
+  if (tree.levels.empty()) return;
+  std::vector<Json> parents(diagnosis.pieces.size());
+  for (size_t leaf = 0; tree.chosen > 0 && leaf < tree.levels.back().of_leaves.size(); ++leaf)
+    parents[tree.levels[tree.chosen].of_leaves[leaf]] = tree.levels[tree.chosen - 1].of_leaves[leaf];
+  summary["cluster_parents"] = parents;
+  summary["cluster_stability"] = diagnosis.stability;
+  summary["cluster_pieces"] = diagnosis.pieces;
 }
 
 void add_markers(Json& summary, const Diagnosis& diagnosis, const Names& names) {
@@ -172,6 +198,7 @@ std::string summary_json(const Outcome& outcome, const Names& names) {
   check_names(outcome.result.input, names);
   Json summary = brief_summary(outcome);
   summary["cluster_sizes"] = run.sizes;
+  if (run.diagnosis) add_clusters(summary, *run.diagnosis);
   if (run.diagnosis) add_markers(summary, *run.diagnosis, names);
   summary["losses"] = run.losses;
   return text_of(summary, 2) + '\n';

@@ -2,6 +2,7 @@
 
 #include "host/clustering/kmeans.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 
@@ -53,7 +54,8 @@ void RunningPartition::update(const ops::Halting& halting) {
       all_orders_.orders, nodes,
       ops::SpreadMembership{halting, labels_.data(), squares_.data(), projection_->gradient(all_orders_)});
   projection_->backward(all_orders_, nullptr, sums_);
-  backend_.reduce(2 * int64_t{clusters_}, nodes, ops::SumClusters{labels_.data(), squares_.data(), totals_.data()});
+  reduce_nodes(backend_, 2 * int64_t{clusters_}, nodes,
+               ops::SumClusters{labels_.data(), squares_.data(), totals_.data()});
   backend_.for_each(basis_.view().rows, clusters_, ops::UpdateBasis{sums_, totals_.data(), basis_});
   project_basis();
 }

@@ -93,4 +93,11 @@ void NodeSensor::backward(ConstMatrix weight_gradient) {
   kernels_->collect(parameters_.cell_gradient());
 }
 
+// The state and the gates at each order, and the inputs of one stage.
+int64_t tape_bytes_per_node(const SensorOptions& sensor) {
+  const int64_t hidden = round_up(sensor.hidden, kHiddenMultiple);
+  const int64_t columns = sensor.cell == Cell::gru ? 3 * hidden : hidden;
+  return 4 * (sensor.max_order * (hidden + columns) + 8 * columns);
+}
+
 }  // namespace smoothcut

@@ -65,4 +65,10 @@ class NodeSensor final : public HaltingModel {
   MatrixBuffer logit_gradient_;
 };
 
+/// The halting bias at which an untrained sensor mixes about so many orders evenly.
+inline double halt_bias_for(int32_t orders) { return -std::log(greater(orders - 1.0, 0.5)); }
+
+/// What a NodeSensor holds for each node.
+int64_t tape_bytes_per_node(const SensorOptions& sensor);
+
 }  // namespace smoothcut

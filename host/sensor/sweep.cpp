@@ -1,5 +1,6 @@
 #include "host/sensor/sweep.hpp"
 
+#include "host/nodes/bytes.hpp"
 #include "host/smoothing/walk.hpp"
 
 namespace smoothcut {
@@ -112,6 +113,14 @@ MatrixBuffer sweep_stored(Backend& backend, std::span<const MatrixBuffer> layers
     backend.for_each(embedding, ops::AddScaledRows{layer, sensing.weights.data(), embedding});
   }
   return embedding;
+}
+
+double sweep_bytes(const Backend& backend, double nodes, double cols, const SensorOptions& sensor, bool packed,
+                   bool projects) {
+  const double hidden = sensor.hidden;
+  const double inputs = matrix_bytes(backend, nodes, sensor.cell == Cell::gru ? 3 * hidden : hidden);
+  return walk_bytes(backend, nodes, cols, packed) + matrix_bytes(backend, nodes, cols) + (projects ? 2 : 1) * inputs +
+         matrix_bytes(backend, nodes, hidden) + 28 * nodes;
 }
 
 }  // namespace smoothcut

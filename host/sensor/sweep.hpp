@@ -19,4 +19,8 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
 /// The embedding that such a pass gives the nodes whose orders are stored, as packed layers.
 MatrixBuffer sweep_stored(Backend& backend, std::span<const MatrixBuffer> layers, const SensorParameters& parameters);
 
+/// The most that `sweep` holds, with its result.
+double sweep_bytes(const Backend& backend, double nodes, double cols, const SensorOptions& sensor, bool packed,
+                   bool projects);
+
 }  // namespace smoothcut

@@ -70,4 +70,11 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
   return training;
 }
 
+// For each order a node has a row of its Gram matrix and of the partition's projection, and perhaps the order itself.
+int64_t training_bytes_per_node(const SensorOptions& sensor, int64_t width, int64_t clusters, bool cached) {
+  const int64_t order = sensor.max_order + round_up(2 * clusters, 16) + 8 + (cached ? width : 0);
+  return tape_bytes_per_node(sensor) +
+         4 * (sensor.max_order * order + (sensor.loss == Loss::euclidean ? 8 * width : 0));
+}
+
 }  // namespace smoothcut

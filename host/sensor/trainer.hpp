@@ -21,4 +21,8 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
 /// Whether training should stop after these losses.
 bool should_stop(std::span<const double> losses, StoppingRule rule, double threshold);
 
+/// What a sensor's training takes for each node that it trains on.
+std::int64_t training_bytes_per_node(const SensorOptions& sensor, std::int64_t width, std::int64_t clusters,
+                                     bool cached);
+
 }  // namespace smoothcut

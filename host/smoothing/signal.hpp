@@ -5,6 +5,13 @@
 
 namespace smoothcut {
 
+/// From a described node's features x to x matrix - shift. Another's row stays zero.
+struct Directions {
+  ConstMatrix matrix;
+  const float* shift = nullptr;
+  const float* described = nullptr;
+};
+
 /// Features on a graph, and where to work on them. The smoothed features of order t are Y_t = filter^t features.
 struct Signal {
   Backend& backend;
@@ -14,10 +21,11 @@ struct Signal {
   /// Where the orders start. With 0 they are still counted from 1, so the sensor's first step sees the features
   /// themselves; that takes the cached ordering.
   int32_t first_order = 1;
-  bool packed = false;  ///< Whether a Walk stores them at half width.
+  bool packed = false;      ///< Whether a Walk stores them at half width.
+  Directions directions{};  ///< Optional, and only for a Walk: what it smooths in place of the features.
 
   int64_t nodes() const { return features.rows(); }
-  int64_t width() const { return features.cols(); }
+  int64_t width() const { return directions.shift == nullptr ? features.cols() : directions.matrix.cols; }
 
   /// Calls `visit(order, Y_order, spare)` for orders 1 to `orders`, on one slice of the columns. A visit that has
   /// itself put the next order into `spare` returns true.

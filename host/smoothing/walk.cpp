@@ -1,5 +1,7 @@
 #include "host/smoothing/walk.hpp"
 
+#include "host/nodes/bytes.hpp"
+
 namespace smoothcut {
 
 Walk::Walk(const Signal& signal)
@@ -7,13 +9,24 @@ Walk::Walk(const Signal& signal)
       current_(signal.backend, signal.nodes(),
                signal.packed ? packed_words(signal.backend, signal.width()) : signal.width()),
       spare_(signal.backend, signal.nodes(), current_.view().cols) {
-  if (!signal.packed) {
+  Backend& backend = signal.backend;
+  const Directions& directions = signal.directions;
+  if (!signal.packed && directions.shift == nullptr) {
     signal.features.copy_columns(0, current_);
     return;
   }
   signal.features.for_each_block([&](int64_t first, ConstMatrix block) {
-    const Matrix words = current_.view().row_range(first, block.rows);
-    signal.backend.for_each(words, ops::PackRows{block, words});
+    const Matrix rows = current_.view().row_range(first, block.rows);
+    if (directions.shift == nullptr) {
+      backend.for_each(rows, ops::PackRows{block, rows});
+      return;
+    }
+    const MatrixBuffer wide(backend, signal.packed ? block.rows : 0, signal.width());
+    const Matrix turned = signal.packed ? wide : rows;
+    backend.multiply({.a = block, .b = directions.matrix, .out = turned});
+    backend.for_each(turned, ops::AddToRows{turned, directions.shift, -1});
+    backend.for_each(turned, ops::KeepRows{turned, directions.described + first});
+    if (signal.packed) backend.for_each(rows, ops::PackRows{turned, rows});
   });
 }
 
@@ -86,6 +99,11 @@ MatrixBuffer mean_of_orders(const Signal& signal, int32_t last) {
                .weights = {.data = weight.data(), .rows = signal.nodes(), .cols = 1, .stride = 0}});
   }
   return mean;
+}
+
+double walk_bytes(const Backend& backend, double nodes, double cols, bool packed) {
+  return packed ? 2 * packed_bytes(backend, nodes, cols) + block_bytes(backend, nodes, cols)
+                : 2 * matrix_bytes(backend, nodes, cols);
 }
 
 }  // namespace smoothcut

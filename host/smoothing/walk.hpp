@@ -33,4 +33,7 @@ void unpack(Backend& backend, ConstMatrix words, const int32_t* rows, Matrix out
 /// The mean of Y_0 ... Y_last, which is what an untrained sensor gives whose halting unit is always 1 / (last + 1).
 MatrixBuffer mean_of_orders(const Signal& signal, int32_t last);
 
+/// What a Walk holds.
+double walk_bytes(const Backend& backend, double nodes, double cols, bool packed);
+
 }  // namespace smoothcut

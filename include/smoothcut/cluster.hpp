@@ -13,6 +13,7 @@
 #include "smoothcut/layout.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/settings.hpp"
+#include "smoothcut/tree.hpp"
 
 namespace smoothcut {
 
@@ -55,12 +56,33 @@ struct Structure {
   bool exists() const { return edges > 1 || features > 1 || shared > 1; }
 };
 
+enum class Decider : std::uint8_t { both, edges, columns };
+
+/// The say that the edges and each column had.
+struct Influence {
+  struct Column {
+    Block block;
+    /// The correlation along the edges of its best direction; 1 if it counts in any case, and 0 if it was set aside.
+    double say = 0;
+  };
+
+  Decider decided_by = Decider::both;
+  double edges = 0;              ///< The share of their weight that the clusters keep inside, beyond chance.
+  bool edges_set_aside = false;  ///< As noise.
+  std::vector<Column> columns;
+};
+
 /// What the default method says about its clusters.
 struct Diagnosis {
-  std::vector<float> confidence;             ///< For each node, from 0 to 1: a ranking, not a probability.
+  std::vector<float> confidence;             ///< For each node, the probability of its cluster.
   std::vector<std::vector<Marker>> markers;  ///< For each cluster, strongest first.
   Structure structure;
   std::vector<std::pair<int, double>> k_scores;  ///< If it chose the number of clusters.
+  Tree tree;
+  Influence influence;
+  /// For each cluster, its mean Jaccard index with its best match in other partitions that were about as good.
+  std::vector<float> stability;
+  std::vector<std::int64_t> pieces;  ///< For each cluster, how many connected ones it has.
 };
 
 /// Two nodes, the lower first.

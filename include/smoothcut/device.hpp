@@ -24,6 +24,9 @@ struct DeviceInfo {
 /// The CPU, then every GPU.
 std::vector<DeviceInfo> list_devices();
 
+/// The cores that this thread's settings and the process's limits allow.
+int default_threads();
+
 struct DeviceOptions {
   std::string name = "cpu";       ///< "cpu", "cuda" or "cuda:N".
   int threads = 0;                ///< Zero for all cores.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -46,13 +47,15 @@ struct SensorOptions {
   FinalPartition partition = FinalPartition::refined;
 };
 
-/// The default: NAS-GC that calibrates itself, and can choose the number of clusters.
+/// The default: one tree of clusters from the edges and the smoothed features, which can choose the number of clusters.
 struct Auto {
   int min_clusters = 2;
-  int max_clusters = 50;
-  std::optional<int> epochs;
+  std::optional<int> max_clusters;
+  std::optional<int> epochs;  ///< Of a sensor, whose embedding is then a candidate too.
   bool refine = true;
   std::optional<int> sample;
+  int min_size = 1;
+  std::vector<std::string> always;  ///< Columns that count even if they are unrelated to the edges; or "all".
 };
 
 /// NAS-GC: a sensor halts each node at an order of its own.

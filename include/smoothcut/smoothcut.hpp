@@ -20,3 +20,4 @@
 #include "smoothcut/stages.hpp"
 #include "smoothcut/table.hpp"
 #include "smoothcut/throughput.hpp"
+#include "smoothcut/tree.hpp"

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "kernels/buffer.hpp"
 #include "kernels/cpu/allowance.hpp"
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/cpu/page_pool.hpp"
@@ -78,6 +79,8 @@ class CpuBackend final : public Backend {
   void multiply(const Product& product) override { cpu::multiply(team_, product); }
   void add_node_grams(ConstMatrix stack, Matrix grams) override { cpu::add_node_grams(team_, stack, grams); }
   void assign(const Assignment& step) override { cpu::assign(team_, step); }
+  void rank_links(const LinkRanking& job) override { cpu::rank_links(team_, job); }
+  CsrBuffer contract(const Contraction& job) override { return cpu::contract(*this, team_, job); }
   void find_nearest(const NearestSearch& search) override { cpu::find_nearest(team_, search); }
   double sum_pairs(const PairSum& job) override { return cpu::sum_pairs(*this, team_, job); }
   std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) override {

@@ -14,6 +14,8 @@ void propagate(const Team& team, const Propagation& step);
 void multiply(const Team& team, const Product& product);
 void add_node_grams(const Team& team, ConstMatrix stack, Matrix grams);
 void assign(const Team& team, const Assignment& step);
+void rank_links(const Team& team, const LinkRanking& job);
+CsrBuffer contract(Backend& backend, const Team& team, const Contraction& job);
 void find_nearest(const Team& team, const NearestSearch& search);
 int64_t pair_scratch(const PairShape& shape);
 double sum_pairs(Backend& backend, const Team& team, const PairSum& job);

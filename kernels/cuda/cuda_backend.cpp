@@ -81,6 +81,8 @@ class CudaBackend final : public Backend {
   void multiply(const Product& product) override { runtime_.gemm(product); }
   void add_node_grams(ConstMatrix stack, Matrix grams) override { gpu::add_node_grams(context_, stack, grams); }
   void assign(const Assignment& step) override { gpu::assign(context_, step); }
+  void rank_links(const LinkRanking& job) override { gpu::rank_links(context_, job); }
+  CsrBuffer contract(const Contraction& job) override { return gpu::contract(context_, job); }
   void find_nearest(const NearestSearch& search) override { gpu::find_nearest(context_, search); }
   double sum_pairs(const PairSum& job) override { return gpu::sum_pairs(context_, job); }
   std::unique_ptr<SensorKernels> make_sensor(const SensorShape& shape) override {

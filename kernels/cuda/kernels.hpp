@@ -50,6 +50,8 @@ void propagate(Context& context, const Propagation& step);
 int64_t propagation_scratch(int64_t rows, int64_t entries, int64_t cols);
 void add_node_grams(Context& context, ConstMatrix stack, Matrix grams);
 void assign(Context& context, const Assignment& step);
+void rank_links(Context& context, const LinkRanking& job);
+CsrBuffer contract(Context& context, const Contraction& job);
 void find_nearest(Context& context, const NearestSearch& search);
 int64_t pair_scratch(const PairShape& shape);
 double sum_pairs(Context& context, const PairSum& job);

@@ -1,5 +1,5 @@
 // The model by which partitions are refined and scored without labels: degree-corrected blocks for the edges, a
-// Gaussian for whitened features, and naive Bayes for words. No node is evidence for its own cluster.
+// Gaussian for whitened features, and naive Bayes for words. A node is left out of what is fitted for it.
 #pragma once
 
 #include "kernels/ops/math.hpp"
@@ -90,8 +90,8 @@ struct NeighbourAgreement {
   SMOOTHCUT_HD void finish(int64_t segment, double total) const { sums[segment] = total; }
 };
 
-/// The two witnesses to a node's cluster, as log-likelihoods.
-struct Witnesses {
+/// What a node's features and its neighbours each say of its cluster, as log-likelihoods.
+struct Likelihoods {
   const float* log_prior;
   ConstMatrix by_features;
   ConstMatrix by_edges;
@@ -124,29 +124,41 @@ struct Witnesses {
 
 /// One mean-field step. All nodes move at once, so beliefs go only half way to the posterior.
 struct UpdateBeliefs {
-  Witnesses witnesses;
+  Likelihoods likelihoods;
   Matrix beliefs;
   int32_t* labels;
   SMOOTHCUT_HD void operator()(int64_t i) const {
-    const float discount = witnesses.discount(i);
-    labels[i] = witnesses.best(i, 1, discount);
-    const float normaliser = witnesses.log_normaliser(i, labels[i], 1, discount);
+    const float discount = likelihoods.discount(i);
+    labels[i] = likelihoods.best(i, 1, discount);
+    const float normaliser = likelihoods.log_normaliser(i, labels[i], 1, discount);
     for (int64_t c = 0; c < beliefs.cols; ++c)
-      beliefs(i, c) = (beliefs(i, c) + exponential(witnesses.logit(i, c, 1, discount) - normaliser)) / 2;
+      beliefs(i, c) = (beliefs(i, c) + exponential(likelihoods.logit(i, c, 1, discount) - normaliser)) / 2;
   }
 };
 
 /// The log-probability of each node's cluster by its features alone (row 0) and by its neighbours alone (row 1).
-struct HearWitnesses {
-  Witnesses witnesses;
+struct ExplainNodes {
+  Likelihoods likelihoods;
   const int32_t* labels;
   float* out;
-  SMOOTHCUT_HD void operator()(int64_t witness, int64_t i) const {
-    const float features = witness == 0 ? 1 : 0;
-    const float edges = witness == 0 ? 0 : witnesses.discount(i);
-    out[witness * witnesses.by_edges.rows + i] =
-        witnesses.logit(i, labels[i], features, edges) -
-        witnesses.log_normaliser(i, witnesses.best(i, features, edges), features, edges);
+  SMOOTHCUT_HD void operator()(int64_t source, int64_t i) const {
+    const float features = source == 0 ? 1 : 0;
+    const float edges = source == 0 ? 0 : likelihoods.discount(i);
+    out[source * likelihoods.by_edges.rows + i] =
+        likelihoods.logit(i, labels[i], features, edges) -
+        likelihoods.log_normaliser(i, likelihoods.best(i, features, edges), features, edges);
+  }
+};
+
+/// The posterior probability of each node's cluster.
+struct RateNodes {
+  Likelihoods likelihoods;
+  const int32_t* labels;
+  float* out;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    const float discount = likelihoods.discount(i);
+    const float normaliser = likelihoods.log_normaliser(i, likelihoods.best(i, 1, discount), 1, discount);
+    out[i] = lesser(exponential(likelihoods.logit(i, labels[i], 1, discount) - normaliser), 1.0F);
   }
 };
 

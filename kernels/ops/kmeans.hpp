@@ -137,7 +137,7 @@ struct CentreOffsets {
   float* offsets;
   SMOOTHCUT_HD double term(int64_t c, int64_t j) const { return centres(c, j) * centres(c, j); }
   SMOOTHCUT_HD void finish(int64_t c, double total) const {
-    offsets[c] = seeds[c] < 0 ? INFINITY : static_cast<float>(total / 2);
+    offsets[c] = seeds != nullptr && seeds[c] < 0 ? INFINITY : static_cast<float>(total / 2);
   }
 };
 

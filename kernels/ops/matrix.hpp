@@ -71,6 +71,12 @@ struct ScaleColumns {
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { matrix(i, j) *= factors[j]; }
 };
 
+struct ScaleRows {
+  Matrix matrix;
+  const float* factors;
+  SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const { matrix(i, j) *= factors[i]; }
+};
+
 /// Zeroes the rows whose flag is not positive.
 struct KeepRows {
   Matrix matrix;

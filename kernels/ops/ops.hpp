@@ -12,6 +12,8 @@
 #include "kernels/ops/graph.hpp"
 #include "kernels/ops/hole_loss.hpp"
 #include "kernels/ops/kmeans.hpp"
+#include "kernels/ops/labels.hpp"
+#include "kernels/ops/links.hpp"
 #include "kernels/ops/matrix.hpp"
 #include "kernels/ops/neighbours.hpp"
 #include "kernels/ops/packing.hpp"
@@ -42,8 +44,12 @@ using Map = std::variant<
     // places.hpp
     KeyByValues, FindOriginals, PlaceInList, ListCopies, FromFirstPlace, BatchHeights, LocalSpacing, DropLongLinks,
     MeanWithinBatch, SpreadOverGroups, OneHotFrom, SubtractOffsets,
+    // labels.hpp and links.hpp
+    Iota<int32_t>, Iota<int64_t>, LookUp, LeastByLabel, AddByLabel, FoldRows, ToFixedPoint, AtLeast, NumberListed,
+    KeepGroups, PlaceRest, RestoreEmptied, FindPairs, AddLinks, DescribedLinks, JoinEnds, FindRoots, EdgeDistances,
+    WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
     // block_model.hpp
-    ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, HearWitnesses,
+    ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, RateNodes, ScaleRows,
     // encoder.hpp and hole_loss.hpp
     ScaleEncoded, EncodedGradient, EdgeTerms, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments,
     SharpenTarget, StudentGradient, LargestShare,
@@ -65,7 +71,7 @@ using Reduction =
                  FindRowMinimum, FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls,
                  RankUnlikeEdges, LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>,
                  FindFirst<FallingOffset>, FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns,
-                 CountNonzeros, RowFactors, SumWeights>;
+                 CountNonzeros, RowFactors, SumWeights, CountChanges, LargestSquare, ScaleLinks>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

@@ -21,6 +21,7 @@ enum class Purpose : std::uint8_t {
   kmeans_sample,
   panel,
   neighbour_sample,
+  moves,
 };
 
 class Random {

@@ -133,6 +133,7 @@ TEST(Properties, EverySettingTakesBackItsOwnValue) {
             if constexpr (!std::is_same_v<T, std::monostate>) set(options, setting.name, fmt::format("{}", value));
           },
           setting.value);
+      if (setting.accepts == "COLUMN,") continue;  // A column may have any name.
       EXPECT_THROW(set(options, setting.name, "-21"), InputError) << setting.name;
       EXPECT_THROW(set(options, setting.name, "nan"), InputError) << setting.name;
     }

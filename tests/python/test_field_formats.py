@@ -1,5 +1,6 @@
 """Parquet, Arrow, AnnData, 10x Genomics and GraphML, from their own writers."""
 
+import datetime
 import decimal
 import gzip
 import io
@@ -240,3 +241,22 @@ def test_graphml_defaults_and_refusals(tmp_path):
         "amplification": f"<!DOCTYPE graphml [{entities}]><graphml>&e9;</graphml>",
     }.items():
         assert cause in refusal(*write(tmp_path, edges_graphml=text))
+
+
+def test_vectors_and_dates(pa, tmp_path):
+    edges, vectors = save(pa, EDGES, tmp_path / "e.parquet"), np.arange(12).reshape(4, 3) / 2
+    for kind in (pa.list_(pa.float64()), pa.list_(pa.float32(), 3)):
+        nodes = save(pa, {"id": list("abcd"), "v": pa.array(vectors.tolist(), kind)}, tmp_path / "n.feather")
+        assert load(tmp_path, edges, "--features", nodes).features == vectors.tolist()
+    days = [datetime.datetime(2020, month, 1) for month in (1, 2, 3, 9)]
+    read = [
+        load(
+            tmp_path,
+            edges,
+            "--features",
+            save(pa, {"id": list("abcd"), "day": pa.array(days).cast(kind)}, tmp_path / "n.feather"),
+        ).features
+        for kind in (pa.date32(), pa.timestamp("ns"))
+    ]
+    assert read[0] == read[1]
+    assert np.corrcoef(np.array(read[0])[:, 0], [0, 31, 60, 244])[0, 1] > 0.9999

@@ -1,6 +1,8 @@
 // The first sweep of the default method.
 #include "host/clustering/smoothings.hpp"
 
+#include "host/features/prepare.hpp"
+#include "host/nodes/rows.hpp"
 #include "smoothcut/generate.hpp"
 #include "tests/support/backends.hpp"
 
@@ -17,10 +19,11 @@ TEST_P(FirstSweep, SchedulesNeighboursTogetherAndChangesNoByte) {
   Graph graph(backend(), data.adjacency.view(), Symmetrize::max, counts);
   const PreparedFeatures prepared =
       prepare(backend(), std::get<DenseMatrix>(data.features).view(), Preparation::full, counts);
+  const CsrBuffer walk = graph.filter(EdgeWeights::relative, SelfLoops::drop, {.mixing = 1, .random_walk = true});
+  const Buffer<int32_t> rows = sample_rows(backend(), kNodes, 64, {0, ops::Purpose::panel});
   const auto mean_with = [&](int32_t groups) {
-    const Strategy plan{.packed = true, .reduced_width = 8, .jurors = 64, .locality_groups = groups};
-    const Evidence evidence(backend(), monitor, graph, EdgeWeights::relative, prepared, plan);
-    Smoothings smoothings(evidence);
+    Smoothings smoothings({backend(), monitor, walk.view(), prepared.matrix, 0, true}, graph, rows,
+                          {.locality_groups = groups});
     return download(backend(), smoothings.mean(4));
   };
   const std::vector<float> plain = mean_with(0);

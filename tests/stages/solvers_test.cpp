@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
-#include "host/clustering/cuts.hpp"
 #include "host/clustering/kmeans.hpp"
+#include "host/clustering/linkage.hpp"
 #include "host/linalg/svd.hpp"
 #include "host/sensor/adam.hpp"
 #include "host/sensor/trainer.hpp"
@@ -24,10 +24,11 @@ TEST_P(Solvers, KmeansFindsBlobsFarFromTheOrigin) {
     for (int64_t j = 0; j < 5; ++j) points(i, j) = static_cast<float>(points(i, j) + 1e4 + (j == planted[i] ? 9 : 0));
   }
   const KmeansResult result = kmeans(backend(), to_device(points), {.clusters = 4, .restarts = 3}, Monitor());
-  EXPECT_EQ(score(planted, result.labels).acc, 1);
+  const std::vector<int32_t> labels = result.labels.download();
+  EXPECT_EQ(score(planted, labels).acc, 1);
   const oracle::Matrix centres = to_host(result.centres);
   double inertia = 0;
-  for (int64_t i = 0; i < n; ++i) inertia += std::pow(oracle::distance(points, i, centres, result.labels[i]), 2);
+  for (int64_t i = 0; i < n; ++i) inertia += std::pow(oracle::distance(points, i, centres, labels[i]), 2);
   EXPECT_NEAR(result.inertia, inertia, 1e-4 * inertia);
 }
 
@@ -36,7 +37,8 @@ TEST_P(Solvers, OtherPointsTakeTheNearestCentre) {
       kmeans(backend(), to_device(oracle::random_matrix(60, 3, 1)), {.clusters = 5, .restarts = 1}, Monitor());
   const oracle::Matrix centres = to_host(found.centres);
   const oracle::Matrix others = oracle::random_matrix(150, 3, 2);
-  const std::vector<int32_t> labels = nearest_centres(backend(), to_device(others), found);
+  const std::vector<int32_t> labels =
+      nearest_centres(backend(), to_device(others), found.centres, found.offsets).download();
   for (int64_t i = 0; i < others.rows; ++i) {
     for (int64_t c = 0; c < 5; ++c)
       EXPECT_LE(oracle::distance(others, i, centres, labels[i]), oracle::distance(others, i, centres, c));
@@ -44,12 +46,10 @@ TEST_P(Solvers, OtherPointsTakeTheNearestCentre) {
 }
 
 TEST_P(Solvers, JoiningTakesTheCheapestPairEachTime) {
-  oracle::Matrix line(6, 1);
-  line.values = {0, 10, 1, 13, 3.2, 30};
-  const std::vector<int32_t> apart{0, 1, 2, 3, 4, 5};
-  const auto joined = [&](int64_t k) { return join_clusters(backend(), to_device(line), apart, k, Linkage::ward); };
-  EXPECT_EQ(joined(4), (std::vector{0, 1, 0, 1, 4, 5}));  // 1 and 3.2 would have come second, had 1 stayed alone.
-  EXPECT_EQ(joined(3), (std::vector{0, 1, 0, 1, 0, 5}));
+  const Joins joins =
+      join_by_centres({6, 1, {0, 10, 1, 13, 3.2F, 30}}, std::vector<int64_t>(6, 1), Linkage::ward_per_nat);
+  EXPECT_EQ(groups_after(joins, 6, 5), (std::vector{0, 1, 0, 2, 3, 4}));
+  EXPECT_EQ(groups_after(joins, 6, 3), (std::vector{0, 1, 0, 1, 0, 2}));
 }
 
 TEST_P(Solvers, CosineKmeansIgnoresLength) {
@@ -60,7 +60,8 @@ TEST_P(Solvers, CosineKmeansIgnoresLength) {
     for (int64_t j = 0; j < 3; ++j)
       points(i, j) = (points(i, j) / 5 + (j == planted[i] ? 1 : 0)) * std::pow(10.0, i % 4);
   }
-  EXPECT_EQ(score(planted, kmeans(backend(), to_device(points), {3, 2, Metric::cosine}, Monitor()).labels).acc, 1);
+  EXPECT_EQ(
+      score(planted, kmeans(backend(), to_device(points), {3, 2, Metric::cosine}, Monitor()).labels.download()).acc, 1);
 }
 
 TEST_P(Solvers, KmeansNeverSplitsEqualPoints) {
@@ -71,8 +72,10 @@ TEST_P(Solvers, KmeansNeverSplitsEqualPoints) {
     planted[i] = i % 3;
     for (int64_t j = 0; j < 6; ++j) points(i, j) = distinct(i % 3, j);
   }
-  EXPECT_EQ(score(planted, kmeans(backend(), to_device(points), {.clusters = 6, .restarts = 2}, Monitor()).labels).ari,
-            1);
+  EXPECT_EQ(
+      score(planted, kmeans(backend(), to_device(points), {.clusters = 6, .restarts = 2}, Monitor()).labels.download())
+          .ari,
+      1);
 }
 
 TEST_P(Solvers, KmeansGivesAnEmptyClusterTheFarthestPoint) {
@@ -81,7 +84,8 @@ TEST_P(Solvers, KmeansGivesAnEmptyClusterTheFarthestPoint) {
   points(12'345, 0) = 1;
   points(54'321, 0) = -2;
   const KmeansResult result = kmeans(backend(), to_device(points), {.clusters = 3, .restarts = 1}, Monitor());
-  EXPECT_EQ((std::set{result.labels[0], result.labels[12'345], result.labels[54'321]}.size()), 3);
+  const std::vector<int32_t> labels = result.labels.download();
+  EXPECT_EQ((std::set{labels[0], labels[12'345], labels[54'321]}.size()), 3);
   EXPECT_LT(result.inertia, 1e-3);
 }
 
@@ -97,9 +101,10 @@ oracle::Matrix cosines(int64_t rows, int64_t cols) {
 }
 
 TEST_P(Solvers, NearestCentresMayBeFarLongerThanThePoints) {
-  const KmeansResult found{{0, 1, 2}, MatrixBuffer(backend(), 3, 2, std::vector<float>{900, 0, 0, 900, -900, 0})};
+  const MatrixBuffer centres(backend(), 3, 2, std::vector<float>{900, 0, 0, 900, -900, 0});
   const MatrixBuffer points(backend(), 3, 2, std::vector<float>{-1, 0, 0, 1, 1, 0});
-  EXPECT_EQ(nearest_centres(backend(), points, found), (std::vector{2, 1, 0}));
+  EXPECT_EQ(nearest_centres(backend(), points, centres, centre_offsets(backend(), centres)).download(),
+            (std::vector{2, 1, 0}));
 }
 
 TEST_P(Solvers, SvdRecoversSteepFlatAndDeficientSpectra) {

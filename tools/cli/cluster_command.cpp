@@ -53,7 +53,7 @@ void add_settings(CLI::App& command, Arguments& arguments) {
   }
   for (const Setting& setting : listed) {
     const std::vector<std::string_view>& methods = owners[setting.name];
-    const bool is_choice = std::holds_alternative<std::string>(setting.value);
+    const bool is_choice = std::holds_alternative<std::string>(setting.value) || setting.accepts.ends_with(',');
     CLI::Option* option = command.add_option(as_option(setting.name), arguments.settings[setting.name], setting.help);
     option->type_name(is_choice ? setting.accepts : "N");
     option->group(methods.size() == method_names().size() ? "Options"
@@ -100,7 +100,7 @@ void run(const Arguments& arguments) {
     return std::chrono::duration<double>(Clock::now() - started).count();
   };
   Outcome outcome{.preset = arguments.preset, .options = options_from(arguments), .device_options = arguments.device};
-  outcome.files = result_file_names(arguments.extras);
+  outcome.files = result_file_names(outcome.options.method, arguments.extras);
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
   // Without the module, this fails before the fit and not after it.
   if (std::ostream nowhere(nullptr); arguments.extras.parquet) write_parquet(nowhere, {});

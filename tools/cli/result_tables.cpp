@@ -120,6 +120,18 @@ smoothcut::Table clusters_table(const Run& run, const Names& names) {
   return table;
 }
 
+void write_levels(std::ostream& out, const Tree& tree, const Names& names) {
+  std::string header = "node";
+  for (size_t level = 0; level < tree.levels.size(); ++level) header += ",level_" + std::to_string(level);
+  Table table(out, names, header);
+  for (int64_t node = 0; node < std::ssize(tree.leaves); ++node) {
+    table.add_node(node);
+    for (const Tree::Level& level : tree.levels) table.add_number(level.of_leaves[tree.leaves[node]]);
+    table.end_row();
+  }
+  table.flush();
+}
+
 void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names) {
   Table table(out, names, "source,target");
   for (const auto& [source, target] : edges) {

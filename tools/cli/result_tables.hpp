@@ -13,6 +13,7 @@ namespace smoothcut::cli {
 void write_clusters(std::ostream& out, const Run& run, const Names& names);
 /// The columns of `write_clusters`. They refer to the arguments.
 smoothcut::Table clusters_table(const Run& run, const Names& names);
+void write_levels(std::ostream& out, const Tree& tree, const Names& names);
 void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names);
 
 }  // namespace smoothcut::cli

@@ -19,6 +19,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kClusters = "clusters.csv";
 constexpr const char* kParquet = "clusters.parquet";
+constexpr const char* kLevels = "levels.csv";
 constexpr const char* kEmbedding = "embedding.npy";
 constexpr const char* kEdges = "edges.csv";
 constexpr const char* kReport = "report.html";
@@ -32,7 +33,7 @@ std::vector<std::string> earlier_optional_files(const fs::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kParquet || name == kEmbedding || name == kEdges || name == kReport) names.push_back(name);
+    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kReport) names.push_back(name);
   }
   return names;
 }
@@ -56,9 +57,10 @@ bool is_input(const fs::path& path, const Sources& sources, const Input& input) 
 
 }  // namespace
 
-std::vector<std::string> result_file_names(const Extras& extras) {
+std::vector<std::string> result_file_names(const Method& method, const Extras& extras) {
   std::vector<std::string> names{kClusters};
   if (extras.parquet) names.emplace_back(kParquet);
+  if (std::holds_alternative<Auto>(method)) names.emplace_back(kLevels);
   if (extras.embedding) names.emplace_back(kEmbedding);
   if (extras.learned_graph) names.emplace_back(kEdges);
   if (!extras.no_report) names.emplace_back(kReport);
@@ -73,11 +75,12 @@ void refuse_replacing(const fs::path& folder, const std::vector<std::string>& na
       throw InputError(fmt::format("{} is an input, and the result would replace it; choose another --out",
                                    (folder / name).string()));
   }
-  if (std::ranges::count(names, kEdges) > std::ranges::count(earlier_optional_files(folder), kEdges) &&
-      fs::exists(folder / kEdges)) {
-    throw InputError(
-        fmt::format("{} is not an earlier result, and the learned graph would replace it; choose another --out",
-                    (folder / kEdges).string()));
+  const std::vector<std::string> earlier = earlier_optional_files(folder);
+  for (const auto& [name, content] : {std::pair{kEdges, "learned graph"}, {kLevels, "tree's levels"}}) {
+    if (std::ranges::count(names, name) > std::ranges::count(earlier, name) && fs::exists(folder / name)) {
+      throw InputError(fmt::format("{} is not an earlier result, and the {} would replace it; choose another --out",
+                                   (folder / name).string(), content));
+    }
   }
   // Nobody asked for this file by name, and people give their own pages the same one.
   const fs::path report = folder / kReport;
@@ -93,6 +96,7 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   std::map<std::string, decltype(OutputFile::write)> writers;
   writers[kClusters] = [&](std::ostream& out) { write_clusters(out, run, input.names); };
   writers[kParquet] = [&](std::ostream& out) { write_parquet(out, clusters_table(run, input.names)); };
+  writers[kLevels] = [&](std::ostream& out) { write_levels(out, run.diagnosis.value().tree, input.names); };
   writers[kEmbedding] = [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); };
   writers[kEdges] = [&](std::ostream& out) {
     write_edges(out, learned_edges(input.adjacency, run.rounds), input.names);

@@ -19,9 +19,9 @@ struct Extras {
 };
 
 /// In the order of writing.
-std::vector<std::string> result_file_names(const Extras& extras);
+std::vector<std::string> result_file_names(const Method& method, const Extras& extras);
 
-/// Throws InputError if these files would replace an input there, or a report or edges that are not ours.
+/// Throws InputError if these files would replace an input there, or a report, levels or edges that are not ours.
 void refuse_replacing(const std::filesystem::path& folder, const std::vector<std::string>& names,
                       const Sources& sources, const Input& input);
 

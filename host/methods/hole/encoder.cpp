@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "host/nodes/sums.hpp"
+
 namespace smoothcut {
 
 SmoothedFeatures::SmoothedFeatures(const Signal& signal, int32_t steps) : signal_(signal), steps_(steps) {
@@ -67,7 +69,7 @@ void Encoder::backward(const SmoothedFeatures& input, Matrix encoded_gradient) {
   const Matrix d = encoded_gradient;
   backend_.reduce(3 * d.rows, d.cols, ops::SumEncodedGradient{encoded_, d, scales_.data()});
   backend_.for_each(d, ops::EncodedGradient{encoded_, scales_.data(), d});
-  backend_.reduce(d.cols, d.rows, ops::ColumnSums{d, as_rows(gradient).row(features_)});
+  reduce_nodes(backend_, d.cols, d.rows, ops::ColumnSums{d, as_rows(gradient).row(features_)});
   input.multiply_transposed(d, as_rows(gradient).row_range(0, features_), spare_);
 }
 

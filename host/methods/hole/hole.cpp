@@ -1,12 +1,11 @@
 // HoLe (Gu et al., CIKM 2023): clustering and structure learning in turns.
-#include <cmath>
-#include <set>
+#include "host/methods/hole/hole.hpp"
 
-#include "host/clustering/calibration.hpp"
+#include <cmath>
+
 #include "host/methods/hole/encoder.hpp"
 #include "host/methods/hole/hole_loss.hpp"
 #include "host/methods/hole/rewiring.hpp"
-#include "host/methods/methods.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/sensor/adam.hpp"
 
@@ -18,7 +17,7 @@ constexpr double kMixing = 2.0 / 3;
 // The default method's order N mixes all orders up to N, and leaves the rest to refinement. One order alone washes out
 // sooner than that mixture, and since training sees no refinement, it needs a step more at the low end.
 int32_t calibrated_steps(const Problem& problem) {
-  return (calibrated_order(problem.evidence(), problem.options.clusters, problem.seed) + 3) / 2;
+  return (problem.observed().calibrated_order(problem.options.clusters, problem.seed) + 3) / 2;
 }
 
 // One graph, and what is made from it.
@@ -87,8 +86,9 @@ class Learner {
                                                {problem_.seed, ops::Purpose::kmeans_sample});
     const KmeansResult found =
         kmeans(backend_, gather_rows(backend_, encoded, sample), problem_.kmeans_plan(), problem_.monitor);
-    const std::set<int32_t> used(found.labels.begin(), found.labels.end());
-    return gather_rows(backend_, found.centres, Buffer<int32_t>(backend_, std::vector(used.begin(), used.end())));
+    Labels used = copy_of(backend_, found.labels);
+    keep_clusters(backend_, used);
+    return gather_rows(backend_, found.centres, least_by_cluster(backend_, used, found.labels.data()));
   }
 
   void keep_as_best() { backend_.copy(best_.data(), encoder_.parameters.data(), best_.bytes()); }
@@ -126,7 +126,7 @@ class Learner {
 
 }  // namespace
 
-Fit fit(const Problem& problem, const Hole& options) {
+Fit fit_hole(const Problem& problem, const Hole& options) {
   Backend& backend = problem.backend;
   const int32_t steps = options.steps ? *options.steps : calibrated_steps(problem);
   const InputEdges input(backend, problem.graph, problem.options.weights);
@@ -135,13 +135,14 @@ Fit fit(const Problem& problem, const Hole& options) {
   Fit result{.embedding_in_feature_units = false};
 
   // Self-training can drift from good clusters to poor ones, so by default every phase's result is refined and rated.
-  std::optional<Contest> contest;
-  if (options.keep == Keep::best) contest.emplace(problem.evidence(), problem.options.clusters);
-  Contest::Rated best;
-  const auto offer = [&](const std::vector<int32_t>& labels, ConstMatrix encoded, int64_t phase) {
-    Contest::Rated rated =
-        contest ? contest->rate(*problem.evidence().whole(), labels) : Contest::Rated{.labels = labels};
-    if (contest && rated.rank <= best.rank) return;
+  std::optional<Candidates> candidates;
+  if (options.keep == Keep::best)
+    candidates.emplace(problem.observed().candidates({.clusters = problem.options.clusters}));
+  Candidates::Rated best;
+  const auto offer = [&](Labels labels, ConstMatrix encoded, int64_t phase) {
+    Candidates::Rated rated = candidates ? candidates->rate(*problem.observed().of_all(), std::move(labels))
+                                         : Candidates::Rated{.labels = std::move(labels)};
+    if (candidates && rated.rank <= best.rank) return;
     best = std::move(rated);
     result.embedding = problem.wanted_rows(copy_of(backend, encoded));
     result.chosen = {{"steps", int64_t{steps}}, {"phase", phase}};
@@ -153,21 +154,22 @@ Fit fit(const Problem& problem, const Hole& options) {
     {
       const Structured graph(problem, input, edges, options, steps);
       if (round == 0) learner.pretrain(graph);
-      if (round == 0 && contest) {
+      if (round == 0 && candidates) {
         encoded = learner.best_encoding(graph);
         offer(problem.partition(copy_of(backend, encoded)), encoded, 0);
       }
       assigned = learner.self_train(graph);
       encoded = learner.best_encoding(graph);
     }
-    if (contest || round == options.rounds) offer(assigned.labels, encoded, round + 1);
+    if (candidates || round == options.rounds) offer(upload_labels(backend, assigned.labels), encoded, round + 1);
     if (round == options.rounds) break;
     problem.monitor.report("rewiring", round, options.rounds);
     result.rounds.push_back(rewire(backend, input, edges, {encoded, assigned.labels, assigned.confidence}, options,
                                    round + 1, problem.seed, problem.monitor));
     if (options.restart && round > 0) learner.restart();
   }
-  result.labels = contest ? contest->refine_further(*problem.evidence().whole(), best.labels) : best.labels;
+  result.labels = candidates ? candidates->refine_further(*problem.observed().of_all(), std::move(best.labels))
+                             : std::move(best.labels);
   result.seconds_per_epoch = learner.seconds / static_cast<double>(std::max<size_t>(1, learner.losses.size()));
   result.losses = std::move(learner.losses);
   return result;

@@ -2,6 +2,7 @@
 
 #include "host/linalg/pair_tiles.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -68,15 +69,14 @@ class AllPairs {
  private:
   ConstMatrix gram() {
     if (!std::exchange(has_gram_, true))
-      backend_.multiply(
-          {.a = points_, .b = points_, .out = gram_, .transpose_a = true, .precision = Precision::tensor});
+      multiply_over_nodes(backend_, {.a = points_, .b = points_, .out = gram_, .precision = Precision::tensor});
     return gram_;
   }
 
   // The sum is n^2 constant + intercept |sum x|^2 + slope |X^T X|^2 / 2, in time linear in n.
   double add_linear(const Parabola& f, double factor, Matrix gradient) {
     const Buffer<float> total(backend_, points_.cols);
-    backend_.reduce(points_.cols, points_.rows, ops::ColumnSums{points_, total.data()});
+    reduce_nodes(backend_, points_.cols, points_.rows, ops::ColumnSums{points_, total.data()});
     backend_.for_each(gradient, ops::AddToRows{gradient, total.data(), static_cast<float>(2 * factor * f.intercept)});
     backend_.for_each(mixer_, ops::AddScaled{gram(), static_cast<float>(2 * factor * f.slope), mixer_});
     const auto n = static_cast<double>(points_.rows);
@@ -161,7 +161,7 @@ void SelfTraining::share_out(ConstMatrix encoded) {
 void SelfTraining::refresh(ConstMatrix encoded) {
   share_out(encoded);
   const Buffer<float> totals(backend_, centres_.rows);
-  backend_.reduce(centres_.rows, encoded.rows, ops::ColumnSums{shares_, totals.data()});
+  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{shares_, totals.data()});
   backend_.for_each(encoded.rows, ops::SharpenTarget{shares_, totals.data(), target_});
 }
 
@@ -171,7 +171,7 @@ double SelfTraining::regularise(ConstMatrix encoded, Matrix encoded_gradient) co
   AllPairs pairs(backend_, shares_, monitor_);
   const double all = pairs.add(options_.pairs, {}, factor, share_gradient_);
   pairs.finish(share_gradient_);
-  const MatrixBuffer cross = cluster_sums(backend_, shares_, encoded);
+  const MatrixBuffer cross = cross_product(backend_, shares_, encoded);
   const MatrixBuffer slope = copy_of(backend_, cross, static_cast<float>(-2 * factor));
   backend_.multiply({.a = encoded, .b = slope, .out = share_gradient_, .transpose_b = true, .accumulate = true});
   backend_.multiply({.a = shares_, .b = slope, .out = encoded_gradient, .accumulate = true});
@@ -189,8 +189,8 @@ double SelfTraining::evaluate(ConstMatrix encoded, Matrix encoded_gradient) {
 
   const Matrix centre_gradient{gradient.data(), centres_.rows, centres_.cols, centres_.stride};
   const Buffer<float> sums(backend_, centres_.rows);
-  backend_.multiply({.a = share_gradient_, .b = encoded, .out = centre_gradient, .transpose_a = true});
-  backend_.reduce(centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, sums.data(), -1});
+  multiply_over_nodes(backend_, {.a = share_gradient_, .b = encoded, .out = centre_gradient});
+  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, sums.data(), -1});
   backend_.for_each(centres_, ops::AddScaledRows{centres_, sums.data(), centre_gradient});
   return regulariser + sum_of(backend_, divergences.data(), encoded.rows) / static_cast<double>(encoded.rows);
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "host/clustering/cuts.hpp"
+#include "host/clustering/kmeans.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
@@ -16,7 +16,7 @@ std::vector<int32_t> in_cell_order(Backend& backend, ConstMatrix points, const s
   const auto count = static_cast<int32_t>(std::clamp<int64_t>(2 * std::ssize(nodes) / kReach, 2, 256));
   const std::vector<int32_t> cells =
       quick_kmeans(backend, gather_rows(backend, points, Buffer<int32_t>(backend, nodes)), count, 1, seed, monitor)
-          .labels;
+          .labels.download();
   std::vector<int32_t> order(nodes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int32_t place) { return cells[place]; });

@@ -23,6 +23,18 @@ nb::object edge_array(const std::vector<Edge>& edges) {
   return to_numpy(std::move(ends), {edges.size(), 2});
 }
 
+nb::object tree_arrays(Tree tree) {
+  nb::list levels;
+  for (Tree::Level& level : tree.levels) levels.append(to_numpy(std::move(level.of_leaves)));
+  return nb::make_tuple(to_numpy(std::move(tree.leaves)), levels, edge_array(tree.joins));
+}
+
+nb::object cut_tree(const HostVector<int32_t>& leaves, const HostVector<int32_t>& ends, int64_t clusters) {
+  Tree tree{.leaves = {span_of(leaves).begin(), span_of(leaves).end()}};
+  for (size_t at = 0; at + 1 < ends.size(); at += 2) tree.joins.emplace_back(ends.data()[at], ends.data()[at + 1]);
+  return to_numpy(cut(tree, clusters));
+}
+
 nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, const HostVector<int32_t>& labels,
              const Names& names, Outcome outcome, nb::handle show, bool has_edges,
              const HostVector<double>& coordinates, const HostVector<int32_t>& batches) {
@@ -58,6 +70,7 @@ nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, 
   found["labels"] = to_numpy(std::move(run.clusters));
   found["orders"] = unless_empty(std::move(run.orders));
   found["confidence"] = run.diagnosis ? to_numpy(std::move(run.diagnosis->confidence)) : nb::none();
+  found["tree"] = run.diagnosis ? tree_arrays(std::move(run.diagnosis->tree)) : nb::none();
   found["embedding"] = outcome.options.keep_embedding ? to_numpy(std::move(outcome.result.embedding)) : nb::none();
   found["learned_edges"] = learned ? edge_array(*learned) : nb::none();
   found["edges"] = has_edges ? nb::none() : edge_array(learned_edges(outcome.result.layout.edges.view(), {}));
@@ -82,6 +95,7 @@ void bind_fit(nb::module_& module) {
       .def_rw("start_seconds", &Outcome::start_seconds);
   module.def("fit", fit, "device"_a, "adjacency"_a, "features"_a, "labels"_a.none(), "names"_a, "outcome"_a,
              "show"_a.none(), "has_edges"_a, "coordinates"_a, "batches"_a);
+  module.def("cut_tree", cut_tree);
   module.def("report_page", report_page);
 }
 

@@ -4,7 +4,6 @@
 
 #include <future>
 
-#include "kernels/cpu/allowance.hpp"
 #include "tools/python/bindings/arrays.hpp"
 
 namespace smoothcut::python {
@@ -25,7 +24,7 @@ std::string as_parameter(std::string_view setting, std::string_view value) {
 // Importing PyTorch lowers the calling thread's count, and another count than the command's can give other clusters.
 // A new thread has the count that the process started with.
 Device start(DeviceOptions options) {
-  static const int all_threads = std::async(std::launch::async, cpu::default_threads).get();
+  static const int all_threads = std::async(std::launch::async, default_threads).get();
   if (options.threads == 0) options.threads = all_threads;
   return Device(options);
 }

@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from ._progress import progress_bar
 from ._tables import TABLE_OPTIONS
 
 Self = TypeVar("Self", bound="Estimator")
+# Each node's leaf, each level's clusters of the leaves, and the pairs of leaves in the order of their joining.
+Tree = tuple[NDArray[np.int32], list[NDArray[np.int32]], NDArray[np.int32]]
 
 # Raise this only when a stored value changes its meaning, and teach __setstate__ the earlier one.
 _STATE_VERSION = 1
@@ -67,15 +69,24 @@ class Estimator:
     memory_limit: int | None = None
     keep_embedding: bool = True
     verbose: bool = False
-    runs: int | None = None
-    neighbours: int | None = None
-    symmetrize: Literal["max", "sum"] | None = None
-    weights: Literal["relative", "stored", "log", "binary"] | None = None
 
-    def __init_subclass__(cls, method: str | None = None) -> None:
-        if method is not None:
-            cls._method = method
-            cls.__doc__ = f"{cls.__doc__}\n\n{inspect.getdoc(Estimator)}\n\n{describe_settings(method)}"
+    def __init_subclass__(cls, method: str | None = None, presets: bool = False) -> None:
+        """Gives the class a parameter for each setting that the engine lists for the method."""
+        if method is None:
+            return
+        cls._method = method
+        cls.__doc__ = f"{cls.__doc__}\n\n{inspect.getdoc(Estimator)}\n\n{describe_settings(method)}"
+        names = ["preset"] * presets + [
+            name for name, *_ in _core.make_options(method, "").settings() if name != "seed"
+        ]
+        cls.__annotations__ = dict.fromkeys(names, Any)
+        for name in names:
+            setattr(cls, name, None)
+        dataclasses.dataclass(repr=False, eq=False, kw_only=True)(cls)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, n_clusters: int | Literal["auto"] = "auto", **parameters: Any) -> None: ...
 
     def fit(
         self: Self,
@@ -226,4 +237,5 @@ class Estimator:
         self.history_: dict[str, NDArray[Any]] = {"loss": np.array(self.summary_["losses"], dtype=float)}
         rounds = self.summary_.get("rounds", [])
         self.history_ |= {key: np.array([entry[key] for entry in rounds]) for key in (rounds[0] if rounds else ())}
+        self._tree_: Tree | None = found["tree"]
         self._report_: str = found["report"]

@@ -25,7 +25,7 @@ def seed_of(random_state: RandomState) -> int:
 def _text(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "on" if value else "off"
-    return str(value)
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def make_options(method: str, params: Mapping[str, Any]) -> _core.Options:

@@ -1,95 +1,50 @@
-"""The methods. Pickles name this module and these classes, so both keep their names."""
+"""The methods. Each takes its parameters from the engine's description of it.
 
-from dataclasses import dataclass
-from typing import Literal
+Pickles name this module and these classes, so both keep their names.
+"""
 
-from ._estimator import Estimator
+import operator
 
-Preparation = Literal["auto", "none", "scale", "full", "binary"]
-SelfLoops = Literal["drop", "keep"]
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._estimator import Estimator, NotFittedError, Tree
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class Smoothcut(Estimator, method="auto"):
-    """The default method: NAS-GC that calibrates itself, and can choose the number of clusters."""
+    """The default method: one tree of clusters from the edges and the features, which can choose their number."""
 
-    min_clusters: int | None = None
-    max_clusters: int | None = None
-    epochs: int | None = None
-    sample: int | None = None
-    refine: bool | None = None
+    @property
+    def levels_(self) -> NDArray[np.int32]:
+        """Nodes x levels, from coarse to fine, as in levels.csv. The levels nest, and `labels_` is one of them."""
+        leaves, levels, _ = self._fitted_tree()
+        return np.stack([level[leaves] for level in levels], axis=1)
 
+    def cut(self, n_clusters: int) -> NDArray[np.int32]:
+        """Each node's cluster when the fitted tree is cut into so many, up to those of its finest level."""
+        leaves, _, joins = self._fitted_tree()
+        return _core.cut_tree(leaves, joins.ravel(), operator.index(n_clusters))
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class _Published(Estimator):
-    preset: str | None = None
-    restarts: int | None = None
-    prepare: Preparation | None = None
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class _Sensor(_Published):
-    cell: Literal["gru", "rnn"] | None = None
-    hidden: int | None = None
-    max_order: int | None = None
-    halt_bias: float | None = None
-    head_scale: float | None = None
-    rate: float | None = None
-    rate_decay: float | None = None
-    decay_after: int | None = None
-    clip: float | None = None
-    loss: Literal["squared", "euclidean"] | None = None
-    lambda_tig: float | None = None
-    lambda_sep: float | None = None
-    balance: float | Literal["search"] | None = None
-    epochs: int | None = None
-    max_epochs: int | None = None
-    stop: Literal["converged", "paper"] | None = None
-    stop_threshold: float | None = None
-    ordering: Literal["auto", "projected", "cached"] | None = None
-    sample: int | None = None
-    pair_sample: int | None = None
-    partition: Literal["refined", "spectral"] | None = None
-    self_loops: SelfLoops | None = None
+    def _fitted_tree(self) -> Tree:
+        self._check_fitted()
+        tree: Tree | None = vars(self).get("_tree_")
+        if tree is None:
+            raise NotFittedError("this Smoothcut was fitted by a release that kept no tree; call fit again")
+        return tree
 
 
-class NASGC(_Sensor, method="nasgc"):
+class NASGC(Estimator, method="nasgc", presets=True):
     """NAS-GC: a sensor halts each node at an order of its own. `preset` names a data set of the paper."""
 
 
-class ASGC(_Sensor, method="asgc"):
+class ASGC(Estimator, method="asgc", presets=True):
     """AS-GC: one sensor, and one order, for the whole graph. `preset` names a data set of the paper."""
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class AGC(_Published, method="agc"):
+class AGC(Estimator, method="agc", presets=True):
     """AGC: a fixed order, or the last before the clusters grow looser. `preset` names a data set of the paper."""
 
-    order: int | None = None
-    max_order: int | None = None
-    self_loops: SelfLoops | None = None
 
-
-@dataclass(repr=False, eq=False, kw_only=True)
-class HoLe(_Published, method="hole"):
+class HoLe(Estimator, method="hole", presets=True):
     """HoLe: clustering and structure learning in turns. `preset` names a data set of the paper."""
-
-    steps: int | None = None
-    dimensions: int | None = None
-    pretrain_epochs: int | None = None
-    epochs: int | None = None
-    refresh: int | None = None
-    rounds: int | None = None
-    rate: float | None = None
-    regularised: bool | None = None
-    restart: bool | None = None
-    logit: Literal["dot", "sigmoid"] | None = None
-    pairs: Literal["linear", "exact"] | None = None
-    keep: Literal["best", "last"] | None = None
-    gamma: float | None = None
-    xi: float | None = None
-    eta: float | None = None
-    max_added: int | None = None
-    correlation: bool | None = None
-    recovery: bool | None = None
-    removal: Literal["off", "any", "between"] | None = None

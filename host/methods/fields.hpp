@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <limits>
+#include <ranges>
 
 #include "smoothcut/settings.hpp"
 
@@ -19,6 +21,11 @@ struct Field {
   std::function<bool(std::string_view)> parse;  ///< False if the text is not of the field's type.
   std::function<bool()> is_valid;
 };
+
+using Fields = std::vector<Field>;
+
+inline constexpr int kMostEpochs = 1'000'000;
+inline constexpr int kMostNodes = std::numeric_limits<int>::max();
 
 template <class T>
 bool parse_number(std::string_view text, T& out) {
@@ -55,6 +62,20 @@ Field number(std::string name, std::optional<T>& field, std::type_identity_t<T> 
           [&field] { return field ? number_value(*field) : Value{}; },
           [&field](std::string_view text) { return parse_number(text, field.emplace()); },
           [&field, low, high] { return !field || (*field >= low && *field <= high); }};
+}
+
+/// Names with commas between them.
+inline Field names(std::string name, std::vector<std::string>& field, std::string help) {
+  return {std::move(name),
+          "COLUMN,",
+          std::move(help),
+          [&field] { return field.empty() ? Value{} : Value(fmt::format("{}", fmt::join(field, ","))); },
+          [&field](std::string_view text) {
+            field.clear();
+            for (const auto part : std::views::split(text, ',')) field.emplace_back(part.begin(), part.end());
+            return true;
+          },
+          [] { return true; }};
 }
 
 /// An enumeration or a bool, with a word for each of its values in order.

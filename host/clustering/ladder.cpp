@@ -1,0 +1,67 @@
+#include "host/clustering/ladder.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/nodes/bytes.hpp"
+#include "host/nodes/rows.hpp"
+
+namespace smoothcut {
+
+CsrBuffer weigh_by_likeness(Backend& backend, const Csr& graph, ConstMatrix points) {
+  constexpr float kFloor = 0.02F;  // No edge is cut altogether.
+  CsrBuffer weighted(graph, Buffer<float>(backend, graph.entries));
+  const ops::EntryRuns runs{graph};
+  backend.for_each(runs.count(), ops::EdgeDistances{runs, points, weighted.values()});
+  const double total = sum_of(backend, weighted.values(), graph.entries);
+  const double per_mean = total > 0 ? static_cast<double>(graph.entries - graph.rows) / total : 0;
+  backend.for_each(graph.entries, ops::WeighByLikeness{graph, ops::bounded(per_mean), kFloor, weighted.values()});
+  return weighted;
+}
+
+std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOptions& options, const Monitor& monitor) {
+  // Two nodes join only where one edge outweighs what their degrees lead to expect.
+  const auto nodes = static_cast<double>(links.graph.rows);
+  const double degree = static_cast<double>(links.graph.entries) / nodes;
+  const double first = std::exp2(std::floor(std::log2(std::max(2.0, nodes / std::max(16.0, 2 * degree)))));
+
+  std::vector<Rung> rungs;
+  Labels labels = singletons(backend, links.graph.rows);
+  CsrBuffer coarse;
+  const bool is_large = links.graph.entries > options.many_entries;
+  bool settled = false;  // Joining clusters makes no node want to move, so from then on the coarse graph will do.
+  for (double resolution = first; resolution >= options.last_resolution;
+       resolution /= resolution > options.short_below ? options.long_step : options.short_step) {
+    monitor.report("joining", std::ilogb(first / resolution), std::ilogb(first / options.last_resolution) + 1);
+    MoveOptions moves{.resolution = resolution, .seed = options.seed + (uint64_t{rungs.size()} << 40U)};
+    if (rungs.empty()) move_nodes(backend, links, labels, {.resolution = resolution, .seed = ~options.seed}, monitor);
+    if (coarse.view().rows == 0) coarse = coarsen(backend, links.graph, labels);
+    if (coarse.view().entries > options.many_entries) moves.sweeps = options.brief_sweeps;
+    const Labels groups = move_clusters(backend, coarse.view(), moves, monitor);
+    if (groups.count < labels.count) {
+      labels = look_up(backend, labels.values, groups);
+      coarse = settled ? coarsen(backend, coarse.view(), groups) : CsrBuffer();
+      if (is_large) moves.sweeps = rungs.empty() ? 1 : options.brief_sweeps;
+      if (!settled) settled = move_nodes(backend, links, labels, moves, monitor) && is_large;
+    }
+    rungs.push_back({resolution, copy_of(backend, labels)});
+    if (rungs.size() == 1) continue;
+    Rung& finer = rungs[rungs.size() - 2];
+    rungs.back().persistence = agreement_of(backend, finer.labels, labels);
+    finer.persistence = std::max(finer.persistence, rungs.back().persistence);
+    if (labels.count == 1) break;
+  }
+  return rungs;
+}
+
+double agreement_of(Backend& backend, const Labels& first, const Labels& second) {
+  // A cluster needs a few nodes in the sample for its pairs to count.
+  const int64_t most = 16'384 + 4 * std::min(first.count, second.count);
+  if (first.size() <= most) return adjusted_rand(overlaps(backend, first, second));
+  const Buffer<int32_t> sample = sample_rows(backend, first.size(), most, {4, ops::Purpose::panel});
+  return adjusted_rand(overlaps(backend, look_up(backend, sample, first), look_up(backend, sample, second)));
+}
+
+double rung_bytes(double nodes) { return 4 * nodes * (9 + std::log2(std::max(nodes / 1024, 1.0)) / 2); }
+
+}  // namespace smoothcut

@@ -1,0 +1,17 @@
+// The block model for many clusters: one rate of edges inside clusters and one between, and a Gaussian for whitened
+// features. A node weighs only the two clusters that its edges favour, so time and memory follow the edges.
+#pragma once
+
+#include "host/graph/moves.hpp"
+
+namespace smoothcut {
+
+/// Moves each node to its more probable cluster, for at most so many rounds. No cluster vanishes. `white` may have no
+/// columns. There must be no gaps.
+void refine_sparsely(Backend& backend, const Links& links, ConstMatrix white, Labels& labels, int rounds, uint64_t seed,
+                     const Monitor& monitor);
+
+/// The probability of each node's cluster.
+Buffer<float> sparse_posterior(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels);
+
+}  // namespace smoothcut
