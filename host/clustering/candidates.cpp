@@ -54,7 +54,9 @@ int32_t calibrate(Smoothings& smoothings, Candidates& candidates, bool by_direct
   for (int32_t order = 1; order <= options.deepest; order *= 2) {
     monitor.report("calibrating", levels_to(order) - 1, levels_to(options.deepest));
     const double before = candidates.merit();
-    if (candidates.enter_cuts(smoothings.mean(order), by_direction, seed + order)) best = order;
+    if (candidates.enter_cuts(smoothings.mean(order), by_direction, seed + order,
+                              candidates.are_all() ? options.tie : 0))
+      best = order;
     smoothings.forget(order);
     const bool has_turned = candidates.is_clear_on_sample()
                                 ? std::abs(candidates.merit() - before) < options.worth_doubling

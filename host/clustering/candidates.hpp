@@ -16,13 +16,13 @@ struct SearchOptions {
   bool refines = true;
   double least_share = 0;  ///< Of the nodes, for a cluster to count.
 
-  // These were chosen on the word graphs and on generated ones of 45,000 nodes. Doubling any number of rounds or orders
-  // adds under half a point of NMI.
+  // These were chosen on the word graphs, and on generated ones of 45,000 nodes.
   int32_t trial_rounds = 2;  ///< Of refinement, for each candidate.
   int32_t final_rounds = 8;  ///< At most, for the winner.
   double settled = 0.005;    ///< On a large graph, a round that moves less than this share of the nodes is the last.
   int32_t always_tried = 16;
   int32_t deepest = 64;
+  double tie = 1e-4;  ///< Refined cuts of several orders can be the same. A deeper one must add more merit than this.
   double clear_merit = 0.4;  ///< Above it on a sample, refinement can finish the clusters, and the search is cut short:
   double worth_doubling = 0.06;  ///< it ends at the first order that adds less merit than this.
 };
@@ -55,6 +55,7 @@ class Candidates {
   const std::vector<Labels>& plain_cuts() const { return plain_cuts_; }
 
   const SearchOptions& options() const { return options_; }
+  bool are_all() const { return are_all_; }
   double merit() const { return leader_.rank.second; }
   bool is_clear_on_sample() const { return !are_all_ && merit() > options_.clear_merit; }
   /// The leading partition of all nodes, given their rows of the embedding that it was cut from.

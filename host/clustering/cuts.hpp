@@ -12,8 +12,8 @@ struct CutOptions {
   int64_t clusters = 0;
   bool by_direction = false;  ///< Words differ in direction; measurements differ in size too.
   uint64_t seed = 0;
-  int32_t restarts = 4;       ///< Of the plain k-means. Twice as many add under 0.01 to the agreement between seeds.
-  int32_t mixture_steps = 6;  ///< It has all but settled after four.
+  int32_t restarts = 4;  ///< Of the plain k-means.
+  int32_t mixture_steps = 6;
 };
 
 /// The leading components of an embedding's scores, as k-means should see them.

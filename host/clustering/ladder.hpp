@@ -17,7 +17,7 @@ struct LadderOptions {
   double short_step = 2;
   double short_below = 64;
   double last_resolution = 0.25;
-  /// A graph with more entries gets fewer sweeps, which costs the generated shapes under 0.01 of ARI.
+  /// A graph with more entries gets fewer sweeps, which cost the arxiv shape no ARI.
   int64_t many_entries = 500'000;
   int32_t brief_sweeps = 2;
 };

@@ -136,13 +136,12 @@ DenseMatrix least_squares_offsets(const Tally& sizes, Tally by_batch, Tally by_d
   for (double& scale : scales) scale = 1 / std::sqrt(scale);
   for (int64_t at = 0; at < domains * domains; ++at)
     system(at / domains, at % domains) *= scales[at / domains] * scales[at % domains];
-  const Eigensystem solved = solve_symmetric(system.floats(), domains);
+  const Eigensystem solved = solve_symmetric({domains, domains, system.floats()});
   Tally means(domains, by_domain.cols);
   for (int64_t d = 0; d < domains; ++d) {
     for (int64_t e = 0; e < domains; ++e) {
       double inverse = 0;
-      for (int64_t j = 0; j < domains; ++j)
-        inverse += solved.vectors[d * domains + j] * solved.vectors[e * domains + j] / solved.values[j];
+      for (int64_t j = 0; j < domains; ++j) inverse += solved.vectors(d, j) * solved.vectors(e, j) / solved.values[j];
       means.add_row(d, inverse * scales[d] * scales[e], by_domain, e);
     }
   }

@@ -19,7 +19,7 @@ struct Reduction {
 };
 
 struct ReductionOptions {
-  int64_t width = 128;  ///< The most columns of one part. 64 cost two points of NMI on the word graphs.
+  int64_t width = 128;  ///< The most columns of one part.
   /// Beside other blocks, one of more columns is reduced by itself, to `width` or for a category to this.
   int64_t narrow = 32;
   int64_t most_columns = 384;  ///< If the parts would have more, all blocks are reduced as one.

@@ -16,7 +16,6 @@ struct SmallMatrix {
 
   double& operator()(std::int64_t i, std::int64_t j) { return values[i * cols + j]; }
   double operator()(std::int64_t i, std::int64_t j) const { return values[i * cols + j]; }
-  double operator[](std::int64_t at) const { return values[at]; }
   std::vector<float> floats() const { return {values.begin(), values.end()}; }
 
   std::int64_t rows = 0;
@@ -35,9 +34,6 @@ struct Eigensystem {
 
 /// Throws DivergenceError if the matrix is not finite.
 Eigensystem solve_symmetric(const SmallMatrix& matrix);
-inline Eigensystem solve_symmetric(std::span<const float> matrix, std::int64_t side) {
-  return solve_symmetric({side, side, matrix});
-}
 /// a v = value b v, with v^T b v = 1. Directions in which b, with its diagonal scaled to 1, all but vanishes are left
 /// out.
 Eigensystem solve_generalised(const SmallMatrix& a, const SmallMatrix& b);

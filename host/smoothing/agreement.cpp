@@ -59,6 +59,17 @@ struct Correlations {
   double excess = 0;
 };
 
+// Whether some direction of the part correlates with the columns of `basis` more than chance allows.
+bool varies_with(const Agreement& agreement, const Part& part, const SmallMatrix& basis, double margin) {
+  const SmallMatrix among = in_basis(agreement.covariance, basis);
+  const SmallMatrix own = choosing(basis.rows, {&part, 1}, std::vector{1.0});
+  const SmallMatrix cross = transpose(own) * agreement.covariance * basis * solve_generalised(among, among).vectors;
+  const std::vector<double> squares =
+      solve_generalised(cross * transpose(cross), in_basis(agreement.covariance, own)).values;
+  const double bar = std::sqrt(part.width) + std::sqrt(cross.cols) + margin;
+  return !squares.empty() && squares.front() * agreement.rows > bar * bar;
+}
+
 // The regression of the features on the variates that pass, turned to its principal axes.
 void keep_directions(const Agreement& agreement, const SayOptions& options, Say& say) {
   const Correlations all(agreement.along_edges, agreement.covariance, agreement.noise, options.margin);
@@ -108,7 +119,8 @@ Agreement measure_agreement(const Signal& signal, const float* described) {
   backend.for_each(rows.size(), ops::DescribedLinks{signal.filter, rows.data(), described, present.data(),
                                                     weights.data(), squares.data()});
   const double total = sum_of(backend, weights.data(), rows.size());
-  Agreement agreement{SmallMatrix(1, cols), SmallMatrix(cols, cols), SmallMatrix(cols, cols), INFINITY};
+  Agreement agreement{SmallMatrix(1, cols), SmallMatrix(cols, cols), SmallMatrix(cols, cols),
+                      static_cast<double>(rows.size()), INFINITY};
   if (total <= 0) return agreement;
 
   const MatrixBuffer weighted = copy_of(backend, own, static_cast<float>(1 / total));
@@ -159,14 +171,24 @@ Say weigh_parts(const Agreement& agreement, std::span<const Part> parts, const s
   }
 
   const double highest = std::ranges::max(say.parts);
+  if (highest > 0 && std::ranges::min(say.parts) == 0) {
+    std::vector<double> related(parts.size());
+    for (size_t p = 0; p < parts.size(); ++p) related[p] = say.parts[p] > 0 ? units[p] : 0;
+    const SmallMatrix basis = choosing(side, parts, related);
+    for (size_t p = 0; p < parts.size(); ++p) {
+      if (say.parts[p] == 0 && pooled[p] && varies_with(agreement, parts[p], basis, options.margin))
+        say.parts[p] = best[p];
+    }
+  }
   const bool any_forced = std::ranges::count(forced, true) > 0;
   std::vector<double> scales(parts.size());
   for (size_t p = 0; p < parts.size(); ++p) {
     if (say.parts[p] < options.least_share * highest && !pooled[p]) say.parts[p] = 0;
     if (forced[p]) say.parts[p] = 1;
-    // A part's leading variance becomes its share of the best correlation.
-    scales[p] =
-        highest == 0 && !any_forced ? 1 : units[p] * std::sqrt(forced[p] ? 1 : say.parts[p] / std::max(highest, 1e-9));
+    // A part's leading variance becomes its share of the best correlation, as far as they can be told apart.
+    const double doubt = options.margin * agreement.noise;
+    const double share = forced[p] ? 1 : say.parts[p] == 0 ? 0 : std::min(1.0, (say.parts[p] + doubt) / highest);
+    scales[p] = highest == 0 && !any_forced ? 1 : units[p] * std::sqrt(share);
   }
   if (std::ranges::max(scales) == 0) return say;
   Agreement kept = agreement;
@@ -178,7 +200,7 @@ Say weigh_parts(const Agreement& agreement, std::span<const Part> parts, const s
       say.kept = say.kept * columns_of(solve_symmetric(in_basis(agreement.covariance, say.kept)).vectors, leading);
     }
     kept = {agreement.mean * say.kept, in_basis(agreement.covariance, say.kept),
-            in_basis(agreement.along_edges, say.kept), agreement.noise};
+            in_basis(agreement.along_edges, say.kept), agreement.rows, agreement.noise};
   }
   if (any_forced) {
     say.features = 1;

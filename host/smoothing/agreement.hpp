@@ -13,6 +13,7 @@ struct Agreement {
   SmallMatrix mean;  ///< One row.
   SmallMatrix covariance;
   SmallMatrix along_edges;
+  double rows = 0;   ///< That the sums are over.
   double noise = 0;  ///< That correlation's standard deviation if the rows were shuffled.
 };
 
@@ -39,7 +40,8 @@ struct Say {
 };
 
 /// A part that is `pooled` and fails by itself is tested again together with the others, as many faint measurements
-/// may tell what none does alone. One that is `forced` is kept, whole, in any case.
+/// may tell what none does alone; it is also kept if it varies with those that are. One that is `forced` is kept,
+/// whole, in any case.
 Say weigh_parts(const Agreement& agreement, std::span<const Part> parts, const std::vector<bool>& pooled,
                 const std::vector<bool>& forced, const SayOptions& options);
 

@@ -60,14 +60,12 @@ void Ground::climb_graph(const Observed& observed, bool weighs) {
   rungs_ = climb(backend_, links(), {.seed = problem_.seed}, problem_.monitor);
 }
 
-// A graph that was made from the features already says all that they do.
 void Ground::prepare_clarity() {
   const Buffer<int32_t>& sample = observed_->sample();
   Buffer<int64_t> degrees(backend_, sample.size());
   backend_.for_each(sample.size(), ops::GatherAmounts{plain_->degrees.data(), sample.data(), degrees.data()});
-  const double say = derived_ ? 0 : say_;
   clarity_.emplace(backend_, observed_->of_sample(), std::move(degrees),
-                   say > 0 ? features()->scores(&sample, kLeadingColumns) : MatrixBuffer(), say);
+                   say_ > 0 ? features()->scores(&sample, kLeadingColumns) : MatrixBuffer(), say_);
 }
 
 void Ground::test_edges() {

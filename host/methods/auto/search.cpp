@@ -15,7 +15,7 @@ namespace {
 // These were chosen on the benchmark graphs and on planted ones.
 struct ChoiceOptions {
   /// Cuts are compared across a 16-fold range of orders, and a rung across one doubling of the resolution. Against a
-  /// cut, its persistence therefore counts four times. Powers from 3 to 6 choose alike.
+  /// cut, its persistence therefore counts four times.
   double doublings = 4;
   double decisive = 0.98;  ///< A rung that persists this well is taken as it is, where a search would be costly.
   double trusted = 0.9;    ///< Above this, k-means is not tried for many clusters.
@@ -80,7 +80,10 @@ class Search {
     return {clusters_, found_.model, options_.refine && !edges_are_clear(),
             static_cast<double>(options_.min_size) / static_cast<double>(nodes_)};
   }
-  double tree_score_against_cuts() const { return tree_score_ * std::pow(tree_.persistence, kChoice.doublings - 1); }
+  // Smoothing along a graph that was made from the features changes little, so there the cuts agree as easily as rungs.
+  double tree_score_against_cuts() const {
+    return tree_score_ * std::pow(tree_.persistence, ground_.graph_is_derived() ? 0 : kChoice.doublings - 1);
+  }
   void note_score(int64_t clusters, double score) {
     double& held = scores_[static_cast<int>(clusters)];
     held = std::max(held, score);
@@ -293,7 +296,7 @@ class Search {
     if (tree.rank.first != cut.rank.first) return tree.rank.first > cut.rank.first;
     // The merit would count features twice that the graph was made from, and would follow the degrees of a bare graph.
     if (ground_.graph_is_derived() || edges_are_clear())
-      return ground_.clarity_of(tree.labels) > ground_.clarity_of(cut.labels);
+      return modularity(backend_, ground_.plain(), tree.labels) > modularity(backend_, ground_.plain(), cut.labels);
     if (ground_.features() == nullptr || !options_.always.empty()) return tree.rank > cut.rank;
     return tree.rank.second > cut.rank.second + kChoice.merit_margin ||
            tree_score_against_cuts() > ground_.clarity_of(cut.labels) * cut_agreement;

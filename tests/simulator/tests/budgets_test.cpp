@@ -20,7 +20,7 @@ struct Budget {
 
 // Each is what was counted when it was last set. A failing test prints the row to put here; the commit that raises one
 // says why.
-constexpr Budget kDefaultFit{6034, 11, 6331, 741, 820824, 1117448, 15506365};
+constexpr Budget kDefaultFit{6629, 0, 6629, 1050, 578032, 659088, 11919023};
 constexpr Budget kNasgcEpoch{0, 1, 41, 2, 0, 76, 1431161};
 // The host's instruction set decides the last bits of a product, and so how often some loops run.
 constexpr double kSlack = 0.05;
