@@ -57,7 +57,7 @@ def main() -> None:
             size = (folder / "nodes.csv").stat().st_size / 1e6
             print(
                 f"| {rows:,} | {size:.0f} | {summary['features']:,} | {seconds:.1f} | {peak:.0f} "
-                f"| {summary['seconds']['stages']['preparing']:.1f} | {summary['peak_memory_bytes'] / 2**20:.0f} |"
+                f"| {summary['stage_seconds']['preparing']:.1f} | {summary['peak_memory_bytes']['host'] / 2**20:.0f} |"
             )
 
 

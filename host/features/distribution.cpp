@@ -55,7 +55,8 @@ void Distribution::peel_codes(bool from_below) {
     const double spread = middle != next ? 2 * std::abs(double{middle} - next) : std::abs(inward(size() - 1) - next);
     const double gap = std::abs(double{code} - next);
     int64_t levels = 1;  // Among sixteen quantiles. A column of few levels may well have one that is far off.
-    for (int64_t i = 1; i < 16; ++i) levels += inward(peeled + i * rest / 16) != inward(peeled + (i - 1) * rest / 16);
+    for (int64_t i = 1; i < 16; ++i)
+      levels += inward(peeled + i * rest / 16) != inward(peeled + (i - 1) * rest / 16) ? 1 : 0;
     const bool is_code = all_nines ? gap > 3 * spread || (code < 0 && next >= 0) : gap > 10 * spread && levels >= 8;
     if (spread == 0 || !is_code) continue;
 

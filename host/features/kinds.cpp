@@ -136,7 +136,7 @@ class Sorter {
     const Columns graded = those(candidates, [&](int32_t col) { return !of_[col].is_flag(); });
     if (std::ssize(graded) < kFewestOnOneRange) return {};
     const double top = quantile(graded, 0.75, [&](int32_t col) { return of_[col].most(); });
-    const Columns members = those(candidates, [&](int32_t col) {
+    Columns members = those(candidates, [&](int32_t col) {
       return of_[col].most() <= 1.05 * top && (of_[col].most() > top / 2 || of_[col].fill() < 0.25);
     });
     const Columns reaching = those(graded, [&](int32_t col) { return std::abs(of_[col].most() - top) <= 0.05 * top; });

@@ -253,12 +253,13 @@ def test_float64_ids_keep_their_digits(small, nodes, plain):
     assert fitted.node_ids_.tolist() == ids.tolist()
 
 
-def test_kinds_can_be_stated(small, plain):
-    shared_scale = model().fit(small.X, adjacency=small.A, kinds="vector")
-    assert not np.array_equal(shared_scale.embedding_, plain.embedding_)
-    assert_same(
-        model().fit(pd.DataFrame(small.X).add_prefix("f"), adjacency=small.A, kinds={"f*": "vector"}), shared_scale
-    )
+def test_kinds_can_be_stated(small):
+    def fit(X, **arguments):
+        return model(prepare="full").fit(X, adjacency=small.A, **arguments)
+
+    shared_scale = fit(small.X, kinds="vector")
+    assert not np.array_equal(shared_scale.embedding_, fit(small.X).embedding_)
+    assert_same(fit(pd.DataFrame(small.X).add_prefix("f"), kinds={"f*": "vector"}), shared_scale)
     with pytest.raises(ValueError, match="kinds names '12'"):
         model().fit(small.X, adjacency=small.A, kinds={12: "count"})
 

@@ -41,6 +41,7 @@ class WordBreaker {
 
   template <class Visit>
   void for_each(std::string_view cell, const Visit& visit) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is given.
     const icu::LocalUTextPointer text(utext_openUTF8(nullptr, cell.data(), std::ssize(cell), &status_));
     ubrk_setUText(words_.getAlias(), text.getAlias(), &status_);
     check();
