@@ -67,8 +67,8 @@ def test_the_id_column_is_the_one_that_matches(formats):
         "id": "left out: another id",
         "days": "number",
         "mature": "left out: a label",
-        "views": "number",
-        "partner": "number",
+        "views": "count",
+        "partner": "flag",
         "new_id": "id",
     }
     assert (found["nodes"], found["classes"], found["first_ids"][0]) == (1912, 2, "1706")
