@@ -33,7 +33,8 @@ std::vector<std::string> earlier_optional_files(const fs::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kReport) names.push_back(name);
+    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kReport)
+      names.push_back(name);
   }
   return names;
 }

@@ -87,6 +87,7 @@ class Estimator:
     if TYPE_CHECKING:
 
         def __init__(self, n_clusters: int | Literal["auto"] = "auto", **parameters: Any) -> None: ...
+        def __getattr__(self, parameter: str) -> Any: ...
 
     def fit(
         self: Self,
