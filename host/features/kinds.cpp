@@ -220,7 +220,11 @@ class Sorter {
     if (std::ssize(like) < kFewestOfLikeSpread || 5 * like.size() < 4 * varying.size()) return {};
     const auto is_amount = [&](int32_t col) { return of_[col].least() >= 0 && of_[col].is_heavy_tailed(); };
     if (quantile(like, 0.5, is_amount) > 0) return {};
-    return those(candidates, [&](int32_t col) { return spread(col) == 0 || is_like(col); });
+    // Models leave a few entries all but unused. At a scale of its own, each would weigh as much as all the others.
+    const bool has_few_others = 20 * like.size() >= 19 * varying.size();
+    return those(candidates, [&](int32_t col) {
+      return spread(col) == 0 || is_like(col) || (has_few_others && spread(col) < usual);
+    });
   }
 
   const RowSample& sample_;

@@ -2,6 +2,7 @@
 
 #include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
+#include "host/nodes/sums.hpp"
 #include "host/nodes/validate.hpp"
 
 namespace smoothcut {
@@ -117,7 +118,7 @@ Moments RawFeatures::moments(const ColumnMapping& mapping) const {
           ceil_div(block.rows, ops::AddMoments::kRun), cols_,
           ops::AddMoments{mapping.map(), mapping.described() + first, mapping.bend(first, block, scratch), partial});
     });
-    backend_.reduce(width, runs, ops::SumDoubleColumns{partial, totals.data()});
+    reduce_nodes(backend_, width, runs, ops::SumDoubleColumns{partial, totals.data()});
   } else {
     backend_.for_each(cols_, ops::EntryMoments{entries(mapping, true), totals.data()});
   }

@@ -162,20 +162,34 @@ class FullFit {
     }
   }
 
+  // Shares that add up to 1 vary with their size, so they take the chi-square distance. Any other column weighs 1.
+  std::vector<double> column_weights(const Whole& whole, const Moments& moments) const {
+    std::vector<double> means;
+    for (const int32_t col : whole.columns) means.push_back(rules_.shifts[col] + moments.sums[col] / described_);
+    const bool are_shares =
+        whole.kind == Kind::vector && std::ranges::min(means) >= 0 && std::abs(sum(means) - 1) < 0.03;
+    const double rare = 0.1 / static_cast<double>(means.size());
+    for (double& mean : means) mean = are_shares ? 1 / std::max(mean, rare) : 1;
+    return means;
+  }
+
   // Gives a whole a total variance of 1; a text's rows have length 1 already. Returns the mean square of its rows.
   double standardise(const Whole& whole, const Moments& moments) {
+    const std::vector<double> weights = column_weights(whole, moments);
     double variance = 0;
     double square = 0;
-    for (const int32_t col : whole.columns) {
+    for (size_t at = 0; at < weights.size(); ++at) {
+      const int32_t col = whole.columns[at];
       const double own = moments.variance(col, described_);
-      variance += own / known_[col];
-      square += centred_[col] ? own : moments.squares[col] / described_;
+      variance += weights[at] * own / known_[col];
+      square += weights[at] * (centred_[col] ? own : moments.squares[col] / described_);
     }
     const double scale = whole.kind == Kind::text ? 1 : variance > 1e-12 * square ? 1 / std::sqrt(variance) : 0;
-    for (const int32_t col : whole.columns) {
+    for (size_t at = 0; at < weights.size(); ++at) {
+      const int32_t col = whole.columns[at];
       const double mean = rules_.shifts[col] + moments.sums[col] / described_;
       if (centred_[col]) rules_.shifts[col] = mean;
-      rules_.scales[col] = scale;
+      rules_.scales[col] = scale * std::sqrt(weights[at]);
       if (whole.is_lone() && scale > 0) bound(col, mean - kOutlier / scale, mean + kOutlier / scale);
     }
     return square * scale * scale;

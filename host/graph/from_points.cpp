@@ -4,6 +4,7 @@
 
 #include "host/graph/grouping.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -60,7 +61,7 @@ class DistinctRows {
 
 MatrixBuffer stacked_places(Backend& backend, MatrixOf<const double> coordinates, const int32_t* batches) {
   const Buffer<uint64_t> bits(backend, 1);
-  backend.reduce(1, coordinates.rows, ops::FindExtent{coordinates, bits.data()});
+  reduce_nodes(backend, 1, coordinates.rows, ops::FindExtent{coordinates, bits.data()});
   const auto extent = std::bit_cast<double>(bits.download().front());
   // A power of two, so that equal distances on a grid stay equal.
   const double scale = std::isnormal(extent) ? std::ldexp(1.0, -1 - std::ilogb(extent)) : 1;

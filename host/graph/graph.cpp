@@ -4,6 +4,7 @@
 
 #include "host/nodes/resident.hpp"
 #include "host/nodes/rows.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -49,7 +50,7 @@ Graph::Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetriz
     median_ = median_weight(backend, structure());
     relative_.knee = ops::bounded(double{kKnee} * median_);
     const Buffer<double> total(backend, 1);
-    backend.reduce(1, structure().entries, ops::SumWeights{structure().values, relative_, total.data()});
+    reduce_nodes(backend, 1, structure().entries, ops::SumWeights{structure().values, relative_, total.data()});
     relative_.per_unit = static_cast<double>(structure().entries - nodes) / total.download().front();
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/nodes/sparse.hpp"
+#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -142,28 +143,27 @@ void Features::multiply(ConstMatrix in, Matrix out, Precision precision) const {
 
 void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precision) const {
   if (is_sparse()) {
-    backend_.propagate({transposed_.view(), in, out});
+    propagate_over_nodes(backend_, transposed_.view(), in, out);
     if (!pending_) return;
     const MatrixBuffer by_batch(backend_, pending_->rows.view().rows, in.cols);
     backend_.propagate({pending_->members.view(), in, by_batch});
     backend_.for_each(by_batch, ops::Copy{by_batch, by_batch, -1});
-    backend_.multiply({.a = pending_->rows, .b = by_batch, .out = out, .transpose_a = true, .accumulate = true});
+    multiply_over_nodes(backend_, {.a = pending_->rows, .b = by_batch, .out = out, .accumulate = true});
     return;
   }
   for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
-    backend_.multiply({.a = piece,
-                       .b = in.row_range(first, piece.rows),
-                       .out = out,
-                       .transpose_a = true,
-                       .accumulate = first > 0,
-                       .precision = precision});
+    multiply_over_nodes(backend_, {.a = piece,
+                                   .b = in.row_range(first, piece.rows),
+                                   .out = out,
+                                   .accumulate = first > 0,
+                                   .precision = precision});
   });
 }
 
 void Features::gram(Matrix out, int64_t step) const {
   for_each_block([&](int64_t first, ConstMatrix block) {
     const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols_, block.stride * step};
-    backend_.multiply({.a = spread, .b = spread, .out = out, .transpose_a = true, .accumulate = first > 0});
+    multiply_over_nodes(backend_, {.a = spread, .b = spread, .out = out, .accumulate = first > 0});
   });
 }
 

@@ -158,3 +158,19 @@ def test_the_mean_on_real_graphs_holds(shared, tmp_path, given, floor):
     graphs |= {"kinds/polblogs": 2, "kinds/email_eu_core": 42, "kinds/fb100_amherst": 15}
     found = [cluster(shared / f"{name}.npz", tmp_path, "-k", k if given else "auto") for name, k in graphs.items()]
     assert np.mean([summary["metrics"]["ari"] for summary in found]) > floor
+
+
+def test_weak_edges_leave_the_result_to_shares(shared, tmp_path):
+    summary = cluster(shared / "kinds/sinanet.npz", tmp_path, "-k", 10)
+    assert summary["say"]["decided_by"] == "columns"
+    assert summary["metrics"]["ari"] > 0.6
+
+
+def test_unused_entries_of_an_embedding_do_not_take_it_over(tmp_path):
+    random = np.random.default_rng(0)
+    classes = random.integers(4, size=400)
+    values = 0.5 * random.normal(size=(4, 96))[classes] + random.normal(size=(400, 96))
+    values[:, [7, 40, 77]] *= 1e-7
+    np.savez(tmp_path / "points.npz", attr_matrix=values, labels=classes)
+    assert smoothcut("cluster", "--features", tmp_path / "points.npz", "--out", tmp_path).returncode == 0
+    assert ari(classes, np.loadtxt(tmp_path / "clusters.csv", delimiter=",", skiprows=1, usecols=1)) > 0.95

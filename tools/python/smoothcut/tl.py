@@ -63,7 +63,7 @@ def cluster(
     features, source = _features(adata, use_rep, layer)
     count = model.neighbours if n_neighbors is None else whole_number("n_neighbors", n_neighbors)
     graph = choose_graph(adata, adjacency_key, spatial_key, library_key, count)
-    model.neighbours = None if "adjacency" in graph.inputs else count
+    model.set_params(neighbours=None if "adjacency" in graph.inputs else count)
     print(f"smoothcut: the graph is {graph.description}, and the features are {source}", file=sys.stderr)
     model.fit(features, **graph.inputs)
 
