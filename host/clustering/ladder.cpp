@@ -30,8 +30,13 @@ std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOption
   CsrBuffer coarse;
   const bool is_large = links.graph.entries > options.many_entries;
   bool settled = false;  // Joining clusters makes no node want to move, so from then on the coarse graph will do.
-  for (double resolution = first; resolution >= options.last_resolution;
-       resolution /= resolution > options.short_below ? options.long_step : options.short_step) {
+  std::vector<double> resolutions;
+  double next = first;
+  while (next >= options.last_resolution) {
+    resolutions.push_back(next);
+    next /= next > options.short_below ? options.long_step : options.short_step;
+  }
+  for (const double resolution : resolutions) {
     monitor.report("joining", std::ilogb(first / resolution), std::ilogb(first / options.last_resolution) + 1);
     MoveOptions moves{.resolution = resolution, .seed = options.seed + (uint64_t{rungs.size()} << 40U)};
     if (rungs.empty()) move_nodes(backend, links, labels, {.resolution = resolution, .seed = ~options.seed}, monitor);

@@ -165,6 +165,7 @@ class FullFit {
   // Shares that add up to 1 vary with their size, so they take the chi-square distance. Any other column weighs 1.
   std::vector<double> column_weights(const Whole& whole, const Moments& moments) const {
     std::vector<double> means;
+    means.reserve(whole.columns.size());
     for (const int32_t col : whole.columns) means.push_back(rules_.shifts[col] + moments.sums[col] / described_);
     const bool are_shares =
         whole.kind == Kind::vector && std::ranges::min(means) >= 0 && std::abs(sum(means) - 1) < 0.03;

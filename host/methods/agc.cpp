@@ -10,6 +10,7 @@ double tightness(Backend& backend, ConstMatrix embedding, Labels labels) {
   keep_clusters(backend, labels);
   const std::vector<int64_t> sizes = cluster_sizes(backend, labels);
   std::vector<double> shares;
+  shares.reserve(sizes.size());
   for (const int64_t size : sizes) shares.push_back(1 / static_cast<double>(size));
   const MatrixBuffer means = sum_rows_by_cluster(backend, labels, embedding);
   backend.for_each(means, ops::ScaleRows{means, as_floats(backend, shares).data()});

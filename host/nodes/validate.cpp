@@ -93,9 +93,9 @@ void validate(const FeatureDescription& description, int64_t rows, int64_t cols)
 }
 
 const FeatureDescription& description_of(const FeatureView& features) {
-  static const FeatureDescription kUnknown;
+  static const FeatureDescription unknown;
   const FeatureDescription* description = std::visit([](const auto& matrix) { return matrix.description; }, features);
-  return description == nullptr ? kUnknown : *description;
+  return description == nullptr ? unknown : *description;
 }
 
 int64_t rows_of(const FeatureView& features) {

@@ -58,8 +58,8 @@ struct ReduceKernel {
       __syncwarp();
       if (__shfl_sync(kAllLanes, last, 0) == 0) return;
       total = 0;
-      for (int64_t i = lane_index(); i < pieces; i += kWarp)
-        total = ops::combine(total, __ldcg(&partials[segment * pieces + i]));
+      const volatile Term* theirs = &partials[segment * pieces];
+      for (int64_t i = lane_index(); i < pieces; i += kWarp) total = ops::combine(total, Term{theirs[i]});
       total = across_warp(total);
     }
     if (lane_index() == 0) op.finish(segment, total);

@@ -43,7 +43,7 @@ SMOOTHCUT_DEVICE Term across_warp(Term value) {
 }
 
 /// Lets the last of `expected` threads, in any blocks, go on with what all of them wrote before the call; it must
-/// read that with __ldcg. The counter is zero before and after, and no floating-point atomic is needed.
+/// read that past L1. The counter is zero before and after, and no floating-point atomic is needed.
 SMOOTHCUT_DEVICE bool arrives_last(int32_t* counter, int64_t expected) {
   __threadfence();
   if (atomicAdd(counter, 1) != expected - 1) return false;

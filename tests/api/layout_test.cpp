@@ -66,7 +66,7 @@ TEST(Layout, PlacesAreLinkedWithinBatchesWhateverTheirUnitAndOrigin) {
 TEST(Layout, ManyColumnsOfNoiseDoNotChooseTheNeighbours) {
   constexpr int64_t kRows = 900;
   constexpr int64_t kCols = 100;
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::normal_distribution<float> noise;
   DenseMatrix features{kRows, kCols};
   for (int64_t at = 0; at < kRows * kCols; ++at)

@@ -97,7 +97,7 @@ class Batches : public OnBackend {
     constexpr int64_t kCols = 20;
     const oracle::Matrix means = oracle::random_matrix(8, kCols, 1);
     const oracle::Matrix offsets = oracle::random_matrix(std::ssize(domains), kCols, 2);
-    std::mt19937 random(3);
+    std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
     std::normal_distribution<double> noise(0, 0.1);
     std::vector<float> values;
     std::vector<int32_t> batches;

@@ -27,7 +27,8 @@ struct Mixed {
     for (int64_t row = 0; row + 1 < kRows; ++row) {
       at(row, 0) = row % 9 == 0 ? -9999 : static_cast<float>(20 + random() % 50);
       at(row, 1) = std::exp(static_cast<float>(random() % 100) / 10);
-      for (int64_t gene = 0; gene < 5; ++gene) at(row, 2 + gene) = static_cast<float>(random() % 9 + gene / 4);
+      for (int64_t gene = 0; gene < 5; ++gene)
+        at(row, 2 + gene) = static_cast<float>(random() % 9 + (gene == 4 ? 1 : 0));
       at(row, 7 + row % 3) = 1;
       for (int word = 0; word < 3; ++word) at(row, 10 + static_cast<int64_t>(random() % words)) += 1;
     }

@@ -159,6 +159,7 @@ KeyColumn key_column(const Columns& columns, std::span<const size_t> which, size
 
 std::vector<KeyColumn> key_columns(const Columns& columns, std::span<const size_t> which, IdTable& ids) {
   std::vector<KeyColumn> split;
+  split.reserve(which.size());
   for (size_t index = 0; index < which.size(); ++index) split.push_back(key_column(columns, which, index, ids));
   return split;
 }

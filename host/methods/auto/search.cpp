@@ -52,9 +52,7 @@ class Search {
     }
     const bool is_settled =
         tree_.is_a_rung && tree_.persistence >= kChoice.decisive && observed_.is_sample() && !trains();
-    if (is_settled) {
-      take_tree();
-    } else if (!let_columns_lead(chooses) && (!chooses || choose_count())) {
+    if (!is_settled && !let_columns_lead(chooses) && (!chooses || choose_count())) {
       compare_cuts();
     } else if (!found_.columns_lead) {
       take_tree();
@@ -361,6 +359,7 @@ class Search {
     // The rungs on either side of the nearest.
     const std::vector<Rung>& rungs = ground_.rungs();
     std::vector<double> agreements;
+    agreements.reserve(rungs.size());
     for (const Rung& rung : rungs) agreements.push_back(agreement_of(backend_, labels, rung.labels));
     const int64_t nearest = std::ranges::max_element(agreements) - agreements.begin();
     for (const int64_t at : {nearest - 1, nearest + 1}) {
