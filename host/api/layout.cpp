@@ -18,7 +18,7 @@ namespace {
 // get fewer, or each would be linked to the other clusters.
 int32_t neighbour_count(const Layout& layout, int64_t nodes, const Options& options) {
   if (layout.adjacency) return 0;
-  const auto usual = static_cast<int32_t>(layout.coordinates.empty() ? std::min(15.0, std::sqrt(nodes)) : 6);
+  const int32_t usual = layout.coordinates.empty() ? usual_neighbours(nodes) : 6;
   return static_cast<int32_t>(std::clamp<int64_t>(nodes - 1, 1, std::max(1, options.neighbours.value_or(usual))));
 }
 

@@ -167,6 +167,10 @@ Cells move_centres(Backend& backend, ConstMatrix points, RowGroups groups, Matri
   }
 }
 
+int32_t usual_neighbours(int64_t rows) {
+  return static_cast<int32_t>(std::min<double>(NeighbourPlan{}.count, std::sqrt(rows)));
+}
+
 Graph neighbour_graph(Backend& backend, MatrixOf<const int32_t> lists, InputCounts& counts) {
   const CsrBuffer listed = build_rows(backend, lists.rows, lists.rows, ops::ListedNeighbours{lists}, false);
   return {backend, view_on_device(listed.view()), Symmetrize::max, counts};

@@ -17,6 +17,9 @@ struct NeighbourPlan {
   double recall = 0.97;
 };
 
+/// How many neighbours a graph from features takes by default. A few rows would otherwise all be linked.
+int32_t usual_neighbours(int64_t rows);
+
 /// For each row the others, nearest first, and the lower of two that are equally near. Where there are too few
 /// others, a list ends in row -1 at an infinite distance.
 class Neighbours {

@@ -165,3 +165,18 @@ def test_raises_pythons_own_errors(small, estimator, error, message):
 def test_refuses_a_parameter_of_another_method():
     with pytest.raises(ValueError, match="no parameter hidden"):
         AGC().set_params(hidden=3)
+
+
+def test_levels_nest_and_the_tree_is_cut_without_a_new_fit():
+    X, edges, y = smoothcut.generate(1200, features=16, n_clusters=6, noise=0.3)
+    fitted = smoothcut.Smoothcut().fit(X, adjacency=edges)
+    counts = [len(set(level)) for level in fitted.levels_.T]
+    assert len(counts) > 2 and counts == sorted(set(counts))
+    for coarse, fine in zip(fitted.levels_.T, fitted.levels_.T[1:], strict=False):
+        assert len(set(zip(coarse, fine, strict=True))) == len(set(fine))
+
+    restored = pickle.loads(pickle.dumps(fitted))
+    assert smoothcut.metrics(y, restored.cut(6)).ari > 0.95
+    assert [len(set(restored.cut(k))) for k in (2, 5, 9, counts[-1])] == [2, 5, 9, counts[-1]]
+    with pytest.raises(ValueError, match=str(counts[-1])):
+        restored.cut(counts[-1] + 1)

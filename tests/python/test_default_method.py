@@ -55,7 +55,7 @@ def test_signed_features_do_as_well_as_the_best_fixed_order(tmp_path, kind):
     table = np.genfromtxt(tmp_path / "clusters.csv", delimiter=",", names=True, dtype=None)
     majority = np.array([np.bincount(data[2][table["cluster"] == c]).argmax() for c in range(summary["clusters"])])
     wrong = majority[table["cluster"]] != data[2]
-    confident = table["confidence"] > np.median(table["confidence"])
+    confident = table["confidence"] >= np.median(table["confidence"])
     assert wrong[confident].mean() < wrong[~confident].mean() / 3
 
 

@@ -174,3 +174,14 @@ def test_unused_entries_of_an_embedding_do_not_take_it_over(tmp_path):
     np.savez(tmp_path / "points.npz", attr_matrix=values, labels=classes)
     assert smoothcut("cluster", "--features", tmp_path / "points.npz", "--out", tmp_path).returncode == 0
     assert ari(classes, np.loadtxt(tmp_path / "clusters.csv", delimiter=",", skiprows=1, usecols=1)) > 0.95
+
+
+@pytest.mark.parametrize("sizes", [[3, 3], [4, 3], [3, 3, 3]])
+@pytest.mark.parametrize("gap", [0, 5])
+def test_a_graph_too_small_for_any_test_keeps_its_cliques(tmp_path, sizes, gap):
+    classes = np.repeat(range(len(sizes)), sizes)
+    inside = np.argwhere(np.triu(classes[:, None] == classes, 1))
+    bridges = [[end - 1, end] for end in np.cumsum(sizes)[:-1]]
+    columns = measurements(np.random.default_rng(0), classes, 2, gap)
+    summary, levels = fit(tmp_path, np.r_[inside, bridges], columns)
+    assert ari(classes, chosen(summary, levels)) == 1

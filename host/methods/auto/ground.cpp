@@ -7,6 +7,13 @@
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
+namespace {
+
+// In a smaller graph even plain clusters can fail the tests of structure, so failing does not show that edges are
+// noise.
+constexpr int64_t kTestableNodes = 64;
+
+}  // namespace
 
 Ground::Ground(const Problem& problem)
     : problem_(problem), backend_(problem.backend), derived_(problem.origin == GraphOrigin::features) {
@@ -26,14 +33,18 @@ Ground::Ground(const Problem& problem)
   prepare_clarity();
   if (!derived_) test_edges();
 
-  if (features != nullptr && !features->are_related() && structure_.edges <= 1) {
+  const Csr& given = plain_->graph;
+  const bool is_untestable = given.rows < kTestableNodes && (given.entries - given.rows) / 2 >= given.rows;
+  const bool edges_are_noise = structure_.edges <= 1 && (!is_untestable || structure_.features > 1);
+  if (features != nullptr && !features->are_related() && edges_are_noise) {
     derived_ = true;
     faint_clusters_ = 0;
     clarity_.reset();
     own_.reset();
     InputCounts ignored;
+    const NeighbourPlan plan{.count = usual_neighbours(problem.graph.nodes())};
     neighbours_.emplace(neighbour_graph(
-        backend_, nearest_neighbours(backend_, features->scores(nullptr), {}, problem.monitor).rows(), ignored));
+        backend_, nearest_neighbours(backend_, features->scores(nullptr), plan, problem.monitor).rows(), ignored));
     climb_graph(own_.emplace(backend_, *neighbours_, EdgeWeights::binary, features, problem.strategy, problem.monitor),
                 false);
   }
