@@ -50,8 +50,9 @@ class Search {
     } else {
       cut_ladder_at(clusters_);
     }
-    const bool is_settled =
-        tree_.is_a_rung && tree_.persistence >= kChoice.decisive && observed_.is_sample() && !trains();
+    // A rung that has just the given number of clusters needs less proof.
+    const double enough = chooses ? kChoice.decisive : kChoice.trusted;
+    const bool is_settled = tree_.is_a_rung && tree_.persistence >= enough && observed_.is_sample() && !trains();
     if (!is_settled && !let_columns_lead(chooses) && (!chooses || choose_count())) {
       compare_cuts();
     } else if (!found_.columns_lead) {
