@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(smoothcut VERSION 0.3.0 LANGUAGES CXX)
+project(smoothcut VERSION 0.4.0 LANGUAGES CXX)
 
 option(SMOOTHCUT_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(SMOOTHCUT_TESTS "Build the tests and the benchmarks" OFF)
