@@ -171,7 +171,8 @@ def test_levels_nest_and_the_tree_is_cut_without_a_new_fit():
     X, edges, y = smoothcut.generate(1200, features=16, n_clusters=6, noise=0.3)
     fitted = smoothcut.Smoothcut().fit(X, adjacency=edges)
     counts = [len(set(level)) for level in fitted.levels_.T]
-    assert len(counts) > 2 and counts == sorted(set(counts))
+    assert len(counts) > 2
+    assert counts == sorted(set(counts))
     for coarse, fine in zip(fitted.levels_.T, fitted.levels_.T[1:], strict=False):
         assert len(set(zip(coarse, fine, strict=True))) == len(set(fine))
 
