@@ -6,7 +6,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
+#include "kernels/communicator.hpp"
 #include "kernels/links.hpp"
 #include "kernels/nearest.hpp"
 #include "kernels/ops/ops.hpp"
@@ -116,6 +118,11 @@ class Backend {
 
   const BackendTraits& traits() const { return traits_; }
 
+  /// The ranks among which the nodes are shared; null if this process holds them all.
+  Communicator* ranks() const { return ranks_; }
+  /// The communicator must outlive its use. Returns the one before.
+  Communicator* set_ranks(Communicator* ranks) { return std::exchange(ranks_, ranks); }
+
   /// Throws MemoryError beyond the limit. The memory is aligned to 64 bytes and not initialised.
   void* allocate(int64_t bytes);
   void release(void* data, int64_t bytes) noexcept;
@@ -184,6 +191,7 @@ class Backend {
 
  private:
   BackendTraits traits_;
+  Communicator* ranks_ = nullptr;
   int64_t limit_;
   int64_t reserved_ = 0;
   int64_t in_use_ = 0;
