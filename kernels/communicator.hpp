@@ -20,15 +20,14 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  /// Adds up in place. Sums of reals are made from `all_gather`, so that their order is ours.
+  /// Adds up in place. Sums of reals are made from the other calls, so that their order is ours.
   virtual void all_reduce(std::int64_t* values, std::int64_t count) = 0;
-  /// Each rank holds its own part, and afterwards all parts.
-  virtual void all_gather(void* data, Parts parts) = 0;
-  /// Part r of `sent` goes to rank r, and part r of `received` comes from it. Work that is queued before
-  /// `finish_exchange` runs beside the exchange, and must not write to `sent` or touch `received`. No other call of
-  /// this class may come between the two.
-  virtual void start_exchange(const void* sent, Parts sent_parts, void* received, Parts received_parts) = 0;
-  virtual void finish_exchange() = 0;
+  /// Each rank holds its own part, and after `finish_all_gather` all parts. Work that is queued between the two calls
+  /// runs beside the transfer, and must not touch `data`. No other call of this class may come between them.
+  virtual void start_all_gather(void* data, Parts parts) = 0;
+  virtual void finish_all_gather() = 0;
+  /// Part r of `sent` goes to rank r, and part r of `received` comes from it.
+  virtual void exchange(const void* sent, Parts sent_parts, void* received, Parts received_parts) = 0;
 
  private:
   int rank_;
