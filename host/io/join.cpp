@@ -243,6 +243,7 @@ void name_nodes(Names& names, const Nodes& nodes, const IdTable& ids) {
   const int64_t first = keys.empty() ? nodes.base.value_or(0) : keys[0];
   if (first >= 0 && std::ranges::adjacent_find(keys, is_break) == keys.end()) {
     names.first_node = first;
+    names.numbers_are_ids = !keys.empty();
     return;
   }
   names.nodes.reserve(keys.size());

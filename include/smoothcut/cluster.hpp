@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -72,9 +73,16 @@ struct Influence {
   std::vector<Column> columns;
 };
 
+struct Model;
+
 /// What the default method says about its clusters.
 struct Diagnosis {
-  std::vector<float> confidence;             ///< For each node, the probability of its cluster.
+  std::vector<float> confidence;     ///< For each node, the probability of its cluster.
+  std::vector<std::int32_t> second;  ///< The likeliest of its other clusters; -1 if there is only one.
+  /// With Options::keep_memberships, nodes x clusters: the probabilities from 0.001 up.
+  SparseMatrix memberships;
+  std::vector<std::uint8_t> misfits;         ///< Only from `assign`: 1 for a new node that fits no cluster.
+  std::shared_ptr<const Model> model;        ///< From a fit; `model_of` completes it.
   std::vector<std::vector<Marker>> markers;  ///< For each cluster, strongest first.
   Structure structure;
   std::vector<std::pair<int, double>> k_scores;  ///< If it chose the number of clusters.
@@ -95,6 +103,25 @@ struct Round {
   std::int64_t edges = 0;  ///< Afterwards.
 };
 
+/// What became of some clusters since an earlier result. They are given by their lasting numbers.
+struct Change {
+  enum class Kind : std::uint8_t { born, ended, split, merged };
+  Kind kind = Kind::born;
+  std::vector<std::int32_t> from;  ///< None if it was born.
+  std::vector<std::int32_t> to;    ///< None if it ended. A part that keeps its number comes first.
+  std::int64_t nodes = 0;          ///< In `to` now, or in one that ended before.
+};
+
+/// How a result follows from an earlier one.
+struct Lineage {
+  bool is_assigned = false;  ///< By a saved model, with no fit. The diagnosis then has only what it says of each node.
+  std::int64_t known_nodes = 0;
+  std::int64_t moved_nodes = 0;    ///< Those of them whose number has changed.
+  std::int64_t missing_nodes = 0;  ///< Of the earlier result.
+  std::int32_t next_number = 0;    ///< No cluster has ever had this one, or a higher.
+  std::vector<Change> changes;
+};
+
 /// One seed's outcome.
 struct Run {
   std::uint64_t seed = 0;
@@ -109,6 +136,13 @@ struct Run {
   Facts chosen;  ///< What the method worked out for itself, such as lambda_sep from the balance.
   std::optional<Diagnosis> diagnosis;
   std::vector<Round> rounds;
+  std::optional<Lineage> lineage;
+  /// With a lineage, each cluster's lasting number, which is what users are shown. Clusters without nodes come last.
+  std::vector<std::int32_t> numbers;
+
+  std::int32_t number(std::int32_t cluster) const {
+    return numbers.empty() || cluster < 0 ? cluster : numbers[cluster];
+  }
 };
 
 /// An even sample of up to 2,048 nodes, with their rows of the best run's embedding.

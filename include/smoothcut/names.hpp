@@ -12,6 +12,8 @@ struct Names {
   std::vector<std::string> features;
   std::vector<std::string> classes;
   std::int64_t first_node = 0;  ///< The number of the first node, if they have no names.
+  bool numbers_are_ids =
+      false;  ///< Whether the input calls them by those numbers, which otherwise only count its rows.
 
   std::string node(std::int64_t index) const {
     return nodes.empty() ? std::to_string(first_node + index) : nodes[index];

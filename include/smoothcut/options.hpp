@@ -134,6 +134,7 @@ struct Options {
   /// Whether the result holds the embedding, which can be as large as the features are when dense.
   bool keep_embedding = false;
   std::optional<int> neighbours;  ///< For a graph that is built: by default 15 in features, and 6 in coordinates.
+  bool keep_memberships = false;  ///< Whether the default method's diagnosis holds them.
 };
 
 /// The names that the command line uses, in the order of `Method`.
