@@ -127,6 +127,7 @@ class Backend {
   void* allocate(int64_t bytes);
   void release(void* data, int64_t bytes) noexcept;
   int64_t memory_limit() const { return limit_; }
+  void lower_limit(int64_t bytes) { limit_ = lesser(limit_, bytes); }
   int64_t bytes_free() const { return limit_ - reserved_ - in_use_; }
   /// Counts so many bytes that are not its own against the limit, in place of those reserved before.
   void reserve(int64_t bytes) { reserved_ = bytes; }

@@ -111,6 +111,12 @@ class CsrBuffer {
 
   const Csr& view() const { return view_; }
   void set_schedule(const int32_t* rows) { view_.schedule = rows; }
+  void set_block(std::span<const int64_t> blocks, int64_t first, int64_t all_entries) {
+    blocks_.assign(blocks.begin(), blocks.end());
+    view_.blocks = blocks_.data();
+    view_.first = first;
+    view_.entries_elsewhere = all_entries - view_.entries;
+  }
   float* values() const { return values_.data(); }
 
  private:
@@ -118,6 +124,7 @@ class CsrBuffer {
   Buffer<int32_t> indices_;
   Buffer<float> values_;
   Buffer<HubSegment> segments_;
+  std::vector<int64_t> blocks_;
   Csr view_;
 };
 

@@ -64,17 +64,19 @@ struct LinkRanking {
   const int32_t* within = nullptr;  ///< Optional: only edges between rows that are equal here count.
   bool only_unplaced = false;       ///< Whether rows that have a cluster get no offers.
 
-  SMOOTHCUT_HD bool takes(int64_t row) const { return row < graph.rows && (!only_unplaced || labels[row] < 0); }
+  SMOOTHCUT_HD int32_t label(int64_t row) const { return labels[graph.node(row)]; }
+  SMOOTHCUT_HD bool takes(int64_t row) const { return row < graph.rows && (!only_unplaced || label(row) < 0); }
   /// The cluster that an entry links to, or -1.
   SMOOTHCUT_HD int32_t target(int64_t row, int64_t entry) const {
     const int32_t other = graph.indices[entry];
-    return other == row || (within != nullptr && within[other] != within[row]) ? -1 : labels[other];
+    const int64_t node = graph.node(row);
+    return other == node || (within != nullptr && within[other] != within[node]) ? -1 : labels[other];
   }
   SMOOTHCUT_HD Offer offer(int64_t row, int32_t cluster, int64_t links) const {
-    const bool own = cluster == labels[row];
-    const auto others = static_cast<double>(volumes[cluster] - (own ? degrees[row] : 0));
-    const double gain =
-        static_cast<double>(links) - price * static_cast<double>(degrees[row]) * others + (own ? 0.25 : 0);
+    const bool own = cluster == label(row);
+    const int64_t degree = degrees[graph.node(row)];
+    const auto others = static_cast<double>(volumes[cluster] - (own ? degree : 0));
+    const double gain = static_cast<double>(links) - price * static_cast<double>(degree) * others + (own ? 0.25 : 0);
     return {gain / kLinkUnit, static_cast<float>(links) / kLinkUnit, cluster};
   }
 };
@@ -92,7 +94,7 @@ struct Contraction {
   /// The label of an entry's column, or -1.
   SMOOTHCUT_HD int32_t target(int64_t row, int64_t entry) const {
     const int32_t col = matrix.indices[entry];
-    return within != nullptr && within[col] != within[row] ? -1 : col_labels[col];
+    return within != nullptr && within[col] != within[matrix.node(row)] ? -1 : col_labels[col];
   }
 };
 

@@ -81,11 +81,15 @@ struct Csr {
   int64_t longest_row = 0;
   /// Optional: all rows, in the order in which a product may take them. It changes only what the caches hold.
   const int32_t* schedule = nullptr;
-  /// Where these rows are a block of a square matrix, the number of the first. Arrays with a value for each node are
-  /// indexed by `node(row)`, and dense matrices by `row`.
+  /// Where ranks share a square matrix and these rows are one block: each rank's first row, and then the end. They lie
+  /// in host memory. Arrays with a value for each node are indexed by `node(row)`, and dense matrices by `row`.
+  const int64_t* blocks = nullptr;
   int64_t first = 0;
+  int64_t entries_elsewhere = 0;
 
   SMOOTHCUT_HD int64_t node(int64_t row) const { return first + row; }
+  SMOOTHCUT_HD int64_t all_rows() const { return blocks == nullptr ? rows : cols; }
+  SMOOTHCUT_HD int64_t all_entries() const { return entries + entries_elsewhere; }
   SMOOTHCUT_HD int64_t scheduled(int64_t turn) const { return schedule == nullptr ? turn : schedule[turn]; }
   /// Without `values` all are 1. A matrix that is multiplied must have them.
   SMOOTHCUT_HD float value(int64_t entry) const { return values == nullptr ? 1 : values[entry]; }

@@ -7,7 +7,7 @@ target_link_libraries(smoothcut_test_libraries INTERFACE
 
 # The suite that every back end runs. Each program below links it with the back ends that it has.
 file(GLOB suite_sources CONFIGURE_DEPENDS oracle/*.cpp kernels/*.cpp stages/*.cpp)
-add_library(smoothcut_suite OBJECT ${suite_sources} support/fixture.cpp)
+add_library(smoothcut_suite OBJECT ${suite_sources} support/fixture.cpp support/thread_ranks.cpp)
 target_link_libraries(smoothcut_suite PUBLIC smoothcut_test_libraries)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)

@@ -1,6 +1,7 @@
 #include "smoothcut/cluster.hpp"
 
 #include "host/api/layout.hpp"
+#include "host/api/together.hpp"
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
 #include "host/methods/description.hpp"
@@ -42,6 +43,7 @@ class Inputs {
             [this]() -> const Observed& { return observed(); },
             origin_};
   }
+  const Share& share() const { return graph_->share(); }
   double unit() const { return own_.recipe.unit; }
   LayoutAccount account() const { return arrangement_.account(*graph_); }
 
@@ -59,7 +61,8 @@ class Inputs {
     if (needs_of(options_).preparation != Preparation::full && !full_) full_.emplace(load(Preparation::full, ignored));
     const PreparedFeatures& prepared = full_ ? *full_ : own_;
     const auto* automatic = std::get_if<Auto>(&options_.method);
-    if (!needs_of(options_).features && sum_of(backend_, prepared.described.data(), graph_->nodes()) == 0)
+    if (!needs_of(options_).features &&
+        graph_->share().sum(sum_of(backend_, prepared.described.data(), prepared.matrix.rows())) == 0)
       return nullptr;
     monitor_.report("weighing columns", 0, 1);
     return &reduced_.emplace(backend_, *graph_, prepared,
@@ -105,15 +108,23 @@ class Reservation {
 
 void check_job(const Layout& layout, const FeatureView& features, const Options& options, Backend* device) {
   validate(options);
-  validate_layout(layout, features, options, device);
+  int64_t nodes = rows_of(features);
+  if (device != nullptr && device->ranks() != nullptr) {
+    const bool runs =
+        with_description(options.method, [](const auto& told, const auto&) { return told.runs_on_ranks; });
+    if (!runs) refuse("{} does not run on ranks; auto, nasgc and agc do", name_of(options.method));
+    nodes = validate_blocks(*device, layout, features);
+  } else {
+    validate_layout(layout, features, options, device);
+  }
   const auto* automatic = std::get_if<Auto>(&options.method);
   const int clusters =
       automatic != nullptr && options.clusters == kChooseClusters ? automatic->min_clusters : options.clusters;
-  if (clusters < 2 || clusters > rows_of(features)) {
-    refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, rows_of(features));
+  if (clusters < 2 || clusters > nodes) {
+    refuse("k is {}, and must be from 2 to the number of nodes, {}", clusters, nodes);
   }
-  if (automatic != nullptr && int64_t{clusters} * automatic->min_size > rows_of(features))
-    refuse("{} clusters of min_size {} need more than the {} nodes", clusters, automatic->min_size, rows_of(features));
+  if (automatic != nullptr && int64_t{clusters} * automatic->min_size > nodes)
+    refuse("{} clusters of min_size {} need more than the {} nodes", clusters, automatic->min_size, nodes);
   if (cols_of(features) == 0 && needs_of(options).features) {
     refuse("the graph has no features, which {} needs; auto and spectral-graph can do without",
            name_of(options.method));
@@ -122,7 +133,10 @@ void check_job(const Layout& layout, const FeatureView& features, const Options&
 
 Strategy checked_strategy(Backend& backend, const Layout& layout, const FeatureView& features, const Options& options) {
   check_job(layout, features, options, &backend);
-  return choose_strategy(backend, survey(backend, layout, features, options), options);
+  const Survey input = survey(backend, layout, features, options);
+  Strategy strategy;
+  together(backend, [&] { strategy = choose_strategy(backend, input, options); });
+  return strategy;
 }
 
 // The silhouette and the sample, from the rows that `scored_rows` names.
@@ -200,9 +214,9 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
   if (options.keep_embedding) {
     result.embedding = {embedding.view().rows, embedding.view().cols, download(backend, embedding)};
     for (float& value : result.embedding.values) value = static_cast<float>(value * unit);
-    embedding = gather_rows(backend, embedding, scored_rows(backend, result.input.nodes));
+    embedding = gather_rows(backend, embedding, own_scored_rows(inputs.share()));
   }
-  score_embedding(backend, embedding, monitor, result);
+  score_embedding(backend, inputs.share().joined(std::move(embedding)), monitor, result);
   result.peak_device_bytes = backend.peak_bytes();
   return result;
 }

@@ -20,14 +20,17 @@ class BlockModel {
       : backend_(backend),
         observed_(observed),
         options_(options),
+        share_(observed.share),
         nodes_(observed.nodes()),
+        rows_(share_.count()),
         sizes_(cluster_sizes(backend, labels, nodes_)),
         k_(labels.count),
         labels_(labels),
-        storage_(one_hot(backend_, labels.values, k_)),
-        members_(storage_.view().row_range(0, nodes_)),
-        by_features_(backend_, nodes_, k_),
-        around_(backend_, nodes_, k_),
+        own_labels_(labels.data() + share_.first()),
+        storage_(share_.is_whole() ? one_hot(backend_, labels.values, k_) : one_hot(share_, labels.data(), k_)),
+        members_(storage_.view().row_range(0, rows_)),
+        by_features_(backend_, rows_, k_),
+        around_(backend_, rows_, k_),
         log_prior_(per_cluster([&](int64_t c) { return std::log(size(c) / static_cast<double>(nodes_)); })) {
     if (observed.white.view().cols > 0) {
       fit_gaussian();
@@ -48,7 +51,7 @@ class BlockModel {
     return {log_prior_.data(), by_features_, by_edges, observed_.degrees.data(), dependence_};
   }
   ops::Likelihoods likelihoods(ConstMatrix beliefs) const {
-    backend_.propagate({observed_.adjacency.view(), beliefs, around_});
+    propagate(backend_, {observed_.adjacency.view(), beliefs, around_});
     return likelihoods();
   }
 
@@ -62,15 +65,17 @@ class BlockModel {
 
   // The factor that calibrates log-likelihoods: a true log-ratio has a variance of twice its mean.
   float temper(ConstMatrix logits) const {
-    const MatrixBuffer margins(backend_, lesser(nodes_, block_rows(backend_, k_)), 2 * k_);
-    const MatrixBuffer totals(backend_, k_, 2 * k_);
+    const MatrixBuffer margins(backend_, lesser(rows_, block_rows(backend_, k_)), 2 * k_);
+    MatrixBuffer totals(backend_, k_, 2 * k_);
+    if (rows_ == 0) totals.zero();
     for_each_block(backend_, logits, [&](int64_t first, ConstMatrix block) {
-      backend_.for_each(block, ops::Margins{labels_.data() + first, block, margins});
+      backend_.for_each(block, ops::Margins{own_labels_ + first, block, margins});
       multiply_over_nodes(backend_, {.a = members_.row_range(first, block.rows),
                                      .b = margins.view().row_range(0, block.rows),
                                      .out = totals,
                                      .accumulate = first > 0});
     });
+    share_.sum(totals);
     const std::vector<float> sums = download(backend_, totals);
     double gap = 0;
     double scatter = 0;
@@ -88,20 +93,19 @@ class BlockModel {
 
   void fit_gaussian() {
     const Buffer<float> sizes = per_cluster([&](int64_t c) { return size(c); });
-    const MatrixBuffer centres = cross_product(backend_, members_, observed_.white);
+    const MatrixBuffer centres = cross_product(share_, members_, observed_.white);
     backend_.for_each(centres, ops::ShrinkCentres{sizes.data(), centres});
     const Buffer<float> squares = squared_norms(backend_, centres);
     backend_.multiply({.a = observed_.white, .b = centres, .out = by_features_, .transpose_b = true});
     backend_.for_each(
         by_features_,
-        ops::GaussianLogits{
-            {labels_.data(), sizes.data()}, observed_.white_squares.data(), squares.data(), by_features_});
+        ops::GaussianLogits{{own_labels_, sizes.data()}, observed_.white_squares.data(), squares.data(), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
 
   // Naive Bayes adds the rare words that the SVD drops.
   void add_words(const WordCounts& observed) {
-    const std::vector<double> text = cluster_totals(backend_, labels_, nodes_, observed.lengths.data());
+    const std::vector<double> text = cluster_totals(share_, labels_, observed.lengths.data());
     const auto prior = static_cast<float>(options_.word_prior * std::accumulate(text.begin(), text.end(), 0.0) /
                                           static_cast<double>(k_));
     const Buffer<float> totals = per_cluster([&](int64_t c) { return text[c] + prior; });
@@ -110,21 +114,21 @@ class BlockModel {
     const Features& words = observed.matrix;
     const MatrixBuffer counts(backend_, words.cols(), k_);
     const MatrixBuffer weights(backend_, words.cols(), 2 * k_);
-    const MatrixBuffer sums(backend_, nodes_, 2 * k_);
+    const MatrixBuffer sums(backend_, rows_, 2 * k_);
     const Matrix logits = around_;  // Not yet in use.
     words.multiply_transposed(members_, counts);
     backend_.for_each(counts,
                       ops::WordWeights{counts, observed.shares.data(), observed.typical.data(), prior, weights});
     words.multiply(weights, sums);
-    backend_.for_each(logits, ops::BayesLogits{labels_.data(), sums, observed.lengths.data(), totals.data(),
+    backend_.for_each(logits, ops::BayesLogits{own_labels_, sums, observed.lengths.data(), totals.data(),
                                                log_totals.data(), prior, logits});
     backend_.for_each(logits, ops::AddScaled{logits, temper(logits), by_features_});
     backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
   }
 
   void fit_blocks() {
-    backend_.propagate({observed_.adjacency.view(), storage_, around_});
-    std::vector<float> blocks = download(backend_, cross_product(backend_, members_, around_));
+    propagate(backend_, {observed_.adjacency.view(), storage_, around_});
+    std::vector<float> blocks = download(backend_, cross_product(share_, members_, around_));
     std::vector<double> volumes(k_);
     std::vector<double> arrivals(k_);
     for (int64_t i = 0; i < k_ * k_; ++i) {
@@ -143,20 +147,23 @@ class BlockModel {
     const Buffer<float> chances = per_cluster([&](int64_t c) { return chance[c]; });
     const Buffer<float> squares = squared_norms(backend_, around_);
     const Buffer<double> sums(backend_, 2);
-    reduce_nodes(backend_, 2, nodes_,
-                 ops::NeighbourAgreement{labels_.data(), squares.data(), observed_.degrees.data(),
+    reduce_nodes(backend_, 2, rows_,
+                 ops::NeighbourAgreement{own_labels_, squares.data(), observed_.degrees.data(),
                                          observed_.weight_squares.data(), chances.data(), sums.data()});
-    const std::vector<double> agreement = sums.download();
+    const std::vector<double> agreement = share_.sum(sums.download());
     dependence_ = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
   }
 
   Backend& backend_;
   const Observations& observed_;
   const BlockModelOptions& options_;
+  const Share& share_;
   int64_t nodes_;
+  int64_t rows_;
   std::vector<int64_t> sizes_;
   int64_t k_;
   const Labels& labels_;
+  const int32_t* own_labels_;
   MatrixBuffer storage_;  // A one-hot row for each node that is reached.
   Matrix members_;
   MatrixBuffer by_features_;
@@ -171,17 +178,20 @@ class BlockModel {
 Labels refine(Backend& backend, const Observations& whole, Labels labels, const BlockModelOptions& options, int rounds,
               double settled, const Monitor& monitor) {
   const int64_t nodes = labels.size();
+  const Share& share = whole.share;
   keep_clusters(backend, labels);
   if (rounds == 0) return labels;
   Labels moved = copy_of(backend, labels);
-  const MatrixBuffer beliefs = one_hot(backend, labels.values, labels.count);
+  const MatrixBuffer beliefs = one_hot(share, labels.data(), labels.count);
   for (int round = 0; round < rounds; ++round) {
     monitor.poll();
     const BlockModel model(backend, whole, labels, options);
-    backend.for_each(nodes, ops::UpdateBeliefs{round == 0 ? model.likelihoods() : model.likelihoods(beliefs), beliefs,
-                                               moved.data()});
+    int32_t* own = moved.data() + share.first();
+    backend.for_each(share.count(),
+                     ops::UpdateBeliefs{round == 0 ? model.likelihoods() : model.likelihoods(beliefs), beliefs, own});
     monitor.poll();
-    backend.for_each(nodes, ops::UpdateBeliefs{model.likelihoods(beliefs), beliefs, moved.data()});
+    backend.for_each(share.count(), ops::UpdateBeliefs{model.likelihoods(beliefs), beliefs, own});
+    share.spread(moved.data());
     keep_every_cluster(backend, labels, moved);
     std::swap(labels, moved);
     if (settled > 0 &&
@@ -198,10 +208,12 @@ Explanation explain(Backend& backend, const Observations& observed, const Labels
   Labels present = copy_of(backend, labels);
   keep_clusters(backend, present, 1, nodes);
   const BlockModel model(backend, observed, present, options);
-  const Buffer<float> logs(backend, 2 * nodes);
-  backend.for_each(2, nodes, ops::ExplainNodes{model.likelihoods(), present.data(), logs.data()});
-  const std::vector<double> by_features = cluster_totals(backend, present, nodes, logs.data());
-  const std::vector<double> by_edges = cluster_totals(backend, present, nodes, logs.data() + nodes);
+  const int64_t rows = observed.share.count();
+  const Buffer<float> logs(backend, 2 * rows);
+  backend.for_each(2, rows,
+                   ops::ExplainNodes{model.likelihoods(), present.data() + observed.share.first(), logs.data()});
+  const std::vector<double> by_features = cluster_totals(observed.share, present, logs.data());
+  const std::vector<double> by_edges = cluster_totals(observed.share, present, logs.data() + rows);
 
   Explanation result{model.sizes()};
   for (int64_t c = 0; c < present.count; ++c) {
@@ -219,9 +231,10 @@ Buffer<float> posterior(Backend& backend, const Observations& whole, const Label
                         const BlockModelOptions& options, const Monitor& monitor) {
   monitor.poll();
   const BlockModel model(backend, whole, labels, options);
-  Buffer<float> probabilities(backend, labels.size());
-  backend.for_each(labels.size(), ops::RateNodes{model.likelihoods(), labels.data(), probabilities.data()});
-  return probabilities;
+  Buffer<float> probabilities(backend, whole.share.count());
+  backend.for_each(probabilities.size(),
+                   ops::RateNodes{model.likelihoods(), labels.data() + whole.share.first(), probabilities.data()});
+  return whole.share.joined(std::move(probabilities));
 }
 
 double block_model_bytes(const Backend& backend, double nodes, double reached, double clusters, double words) {

@@ -12,23 +12,26 @@ CsrBuffer weigh_by_likeness(Backend& backend, const Csr& graph, ConstMatrix poin
   constexpr float kFloor = 0.02F;  // No edge is cut altogether.
   CsrBuffer weighted(graph, Buffer<float>(backend, graph.entries));
   const ops::EntryRuns runs{graph};
-  backend.for_each(runs.count(), ops::EdgeDistances{runs, points, weighted.values()});
-  const double total = sum_of(backend, weighted.values(), graph.entries);
-  const double per_mean = total > 0 ? static_cast<double>(graph.entries - graph.rows) / total : 0;
+  const Share share(backend, graph);
+  share.for_each_slice(points, [&](int64_t first, ConstMatrix slice) {
+    backend.for_each(runs.count(), ops::EdgeDistances{runs, slice, weighted.values(), first > 0});
+  });
+  const double total = share.sum(sum_of(backend, weighted.values(), graph.entries));
+  const double per_mean = total > 0 ? static_cast<double>(graph.all_entries() - share.total()) / total : 0;
   backend.for_each(graph.entries, ops::WeighByLikeness{graph, ops::bounded(per_mean), kFloor, weighted.values()});
   return weighted;
 }
 
 std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOptions& options, const Monitor& monitor) {
   // Two nodes join only where one edge outweighs what their degrees lead to expect.
-  const auto nodes = static_cast<double>(links.graph.rows);
-  const double degree = static_cast<double>(links.graph.entries) / nodes;
+  const auto nodes = static_cast<double>(links.share.total());
+  const double degree = static_cast<double>(links.graph.all_entries()) / nodes;
   const double first = std::exp2(std::floor(std::log2(std::max(2.0, nodes / std::max(16.0, 2 * degree)))));
 
   std::vector<Rung> rungs;
-  Labels labels = singletons(backend, links.graph.rows);
+  Labels labels = singletons(backend, links.share.total());
   CsrBuffer coarse;
-  const bool is_large = links.graph.entries > options.many_entries;
+  const bool is_large = links.graph.all_entries() > options.many_entries;
   bool settled = false;  // Joining clusters makes no node want to move, so from then on the coarse graph will do.
   std::vector<double> resolutions;
   double next = first;
@@ -40,8 +43,8 @@ std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOption
     monitor.report("joining", std::ilogb(first / resolution), std::ilogb(first / options.last_resolution) + 1);
     MoveOptions moves{.resolution = resolution, .seed = options.seed + (uint64_t{rungs.size()} << 40U)};
     if (rungs.empty()) move_nodes(backend, links, labels, {.resolution = resolution, .seed = ~options.seed}, monitor);
-    if (coarse.view().rows == 0) coarse = coarsen(backend, links.graph, labels);
-    if (coarse.view().entries > options.many_entries) moves.sweeps = options.brief_sweeps;
+    if (coarse.view().cols == 0) coarse = coarsen(backend, links.graph, labels);
+    if (coarse.view().all_entries() > options.many_entries) moves.sweeps = options.brief_sweeps;
     const Labels groups = move_clusters(backend, coarse.view(), moves, monitor);
     if (groups.count < labels.count) {
       labels = look_up(backend, labels.values, groups);

@@ -15,7 +15,7 @@ constexpr int64_t kFewClusters = 64;
 std::vector<float> sums_by_cluster(Backend& backend, const Features& features, const Labels& clusters, int64_t count) {
   MatrixBuffer table(backend, features.cols(), count);
   if (count <= kFewClusters && features.is_sparse()) {
-    features.multiply_transposed(one_hot(backend, clusters.values, count), table);
+    features.multiply_transposed(one_hot(features.share(), clusters.data(), count), table);
     return download(backend, table);
   }
   std::vector<int32_t> numbers(clusters.count, -1);
@@ -25,9 +25,11 @@ std::vector<float> sums_by_cluster(Backend& backend, const Features& features, c
   sums.zero();
   features.for_each_block([&](int64_t first, ConstMatrix block) {
     const Labels part{{backend, block.rows}, count};
-    backend.for_each(block.rows, ops::LookUp{clusters.data() + first, leading.data(), part.data()});
+    backend.for_each(block.rows,
+                     ops::LookUp{clusters.data() + features.share().first() + first, leading.data(), part.data()});
     backend.for_each(sums, ops::AddScaled{sum_rows_by_cluster(backend, part, block), 1, sums});
   });
+  features.share().sum(sums);
   backend.for_each(table, ops::Transpose{sums, table});
   return download(backend, table);
 }
@@ -47,7 +49,7 @@ std::vector<std::vector<Marker>> markers(Backend& backend, const Features& featu
     for (int64_t feature = 0; feature < features.cols(); ++feature) {
       const double inside = sums[feature * k + c];
       const double lead = inside / static_cast<double>(sizes[c]) -
-                          (statistics.sums[feature] - inside) / static_cast<double>(features.rows() - sizes[c]);
+                          (statistics.sums[feature] - inside) / static_cast<double>(features.nodes() - sizes[c]);
       if (lead > 0 && statistics.variances[feature] > 0)
         best.push_back({feature, lead / std::sqrt(statistics.variances[feature])});
     }

@@ -93,7 +93,7 @@ void place_all(Backend& backend, const Links& links, const Components& component
     const auto means = [&](const Labels& groups, std::span<const int64_t> counts) {
       std::vector<double> factors;
       for (const int64_t count : counts) factors.push_back(1 / static_cast<double>(std::max<int64_t>(count, 1)));
-      MatrixBuffer sums = sum_rows_by_cluster(backend, groups, points);
+      MatrixBuffer sums = sum_rows_by_cluster(links.share, groups, points);
       backend.for_each(sums, ops::ScaleRows{sums, as_floats(backend, factors).data()});
       return sums;
     };

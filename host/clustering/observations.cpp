@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/nodes/blocks.hpp"
 #include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
@@ -23,19 +24,26 @@ WordCounts::WordCounts(Backend& backend, const Features& words, const FeatureSta
 
 Observations::Observations(Backend& backend, CsrBuffer edges, MatrixBuffer whitened, const WordCounts* counts)
     : adjacency(std::move(edges)),
-      degrees(backend, nodes()),
-      weight_squares(backend, nodes()),
+      share(backend, adjacency.view()),
+      degrees(backend, share.count()),
+      weight_squares(backend, share.count()),
       white(std::move(whitened)),
       white_squares(squared_norms(backend, white)),
       words(counts) {
-  backend.for_each(
-      nodes(), ops::DescribedLinks{adjacency.view(), nullptr, nullptr, nullptr, degrees.data(), weight_squares.data()});
+  backend.for_each(share.count(), ops::DescribedLinks{adjacency.view(), nullptr, nullptr, nullptr, degrees.data(),
+                                                      weight_squares.data()});
 }
 
 SampledEdges sample_edges(Backend& backend, const Csr& graph, const Buffer<int32_t>& sample) {
-  const CsrBuffer drawn =
-      build_rows(backend, sample.size(), graph.cols,
-                 ops::SampledNeighbours{graph, sample.data(), kSampledNeighbours, {2, ops::Purpose::panel}});
+  const Share share(backend, graph);
+  const std::vector<int32_t> nodes = sample.download();
+  const Buffer<int32_t> rows(backend, share.own_rows(nodes));
+  const ops::SampledNeighbours source{graph,
+                                      rows.data(),
+                                      kSampledNeighbours,
+                                      {2, ops::Purpose::panel},
+                                      std::ranges::lower_bound(nodes, share.first()) - nodes.begin()};
+  const CsrBuffer drawn = joined_rows(share, build_rows(backend, rows.size(), graph.cols, source));
   const int64_t entries = drawn.view().entries;
   const int64_t brought = std::min(entries, graph.cols);
   SampledEdges edges{{backend, sample.size() + brought}};

@@ -21,10 +21,11 @@ struct WordCounts {
 struct Observations {
   Observations(Backend& backend, CsrBuffer edges, MatrixBuffer whitened, const WordCounts* counts = nullptr);
 
-  int64_t nodes() const { return adjacency.view().rows; }
+  int64_t nodes() const { return share.total(); }
   int64_t reached() const { return adjacency.view().cols; }
 
   CsrBuffer adjacency;
+  Share share;  ///< All that follows has a row or a value for each of its rows.
   Buffer<float> degrees;
   Buffer<float> weight_squares;  ///< For each node, the sum of its edges' squared weights.
   /// The features' principal components at unit variance; zero for a node that has none. It may have no columns.

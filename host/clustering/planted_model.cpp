@@ -29,10 +29,10 @@ class PlantedModel {
     typical_cost_ = resolution_ * cohesion.chance;
     if (white.cols == 0) return;
 
-    sums_ = sum_rows_by_cluster(backend, labels, white);
+    sums_ = sum_rows_by_cluster(links.share, labels, white);
     const std::vector<int64_t> sizes = sizes_.download(0, labels.count);
     const std::vector<float> squares = squared_norms(backend, sums_).download();
-    const double total = sum_of_squares(backend, white);
+    const double total = links.share.sum(sum_of_squares(backend, white));
     double within = total;
     for (int64_t c = 0; c < labels.count; ++c) within -= squares[c] / static_cast<double>(sizes[c]);
     const auto nodes = static_cast<double>(labels.size());
@@ -41,22 +41,19 @@ class PlantedModel {
           std::clamp(total / nodes * (nodes - static_cast<double>(labels.count)) / std::max(within, 1e-9), 1.0, 1e3);
   }
 
+  /// Moves the nodes in several turns, or in one gives their confidence.
   void weigh(const Labels& labels, Turn turn, float* confidence) const {
-    const Buffer<BestOffers> offers(backend_, turn.runs(labels.size()));
+    const Share& share = links_.share;
+    const ops::Moves moves{labels.data(), links_.degrees.data(), volumes_.data()};
+    const Buffer<BestOffers> offers(backend_, turn.runs(share.count()));
     for (turn.turn = 0; turn.turn < turn.turns; ++turn.turn) {
       backend_.rank_links({links_.graph, labels.data(), labels.count, links_.degrees.data(), volumes_.data(),
                            resolution_ / links_.volume, turn, offers.data()});
-      backend_.for_each(offers.size(), ops::WeighOffers{turn,
-                                                        offers.data(),
-                                                        {labels.data(), links_.degrees.data(), volumes_.data()},
-                                                        white_,
-                                                        sums_,
-                                                        sizes_.data(),
-                                                        fitted_.data(),
-                                                        static_cast<float>(precision_),
-                                                        static_cast<float>(link_logit_),
-                                                        static_cast<float>(typical_cost_),
-                                                        confidence});
+      backend_.for_each(offers.size(), ops::WeighOffers{turn, offers.data(), moves.from(share.first()), white_, sums_,
+                                                        sizes_.data(), fitted_.data() + share.first(),
+                                                        static_cast<float>(precision_), static_cast<float>(link_logit_),
+                                                        static_cast<float>(typical_cost_), share.total(), confidence});
+      if (turn.turns > 1) follow_ranks(share, moves);
     }
   }
 
@@ -93,9 +90,9 @@ void refine_sparsely(Backend& backend, const Links& links, ConstMatrix white, La
 }
 
 Buffer<float> sparse_posterior(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels) {
-  Buffer<float> probabilities(backend, labels.size());
+  Buffer<float> probabilities(backend, links.share.count());
   PlantedModel(backend, links, white, labels).weigh(labels, {}, probabilities.data());
-  return probabilities;
+  return links.share.joined(std::move(probabilities));
 }
 
 }  // namespace smoothcut

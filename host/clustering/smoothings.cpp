@@ -22,7 +22,7 @@ Smoothings::Smoothings(const Signal& signal, Graph& graph, const Buffer<int32_t>
 void Smoothings::visit() {
   {
     const MatrixBuffer rows(backend_, total_.view().rows, total_.view().cols);
-    walk_.gather(rows_.data(), rows);
+    walk_.gather_nodes(rows_, rows);
     backend_.for_each(rows, ops::AddScaled{rows, 1, total_});
     if (order_ < options_.stored_orders) layers_.push_back(pack(backend_, rows));
   }
@@ -33,9 +33,9 @@ void Smoothings::visit() {
 // Nodes whose neighbourhoods have like features mostly share neighbours.
 void Smoothings::schedule_rows() {
   const MatrixBuffer sample(backend_, total_.view().rows, total_.view().cols);
-  walk_.gather(rows_.data(), sample);
+  walk_.gather_nodes(rows_, sample);
   const KmeansResult found = quick_kmeans(backend_, sample, options_.locality_groups, 1, 0, monitor_);
-  const Labels groups{{backend_, graph_.nodes()}, found.labels.count};
+  const Labels groups{{backend_, graph_.share().count()}, found.labels.count};
   walk_.for_each_block([&](int64_t first, ConstMatrix rows) {
     const Labels nearest = nearest_centres(backend_, rows, found.centres, found.offsets);
     backend_.copy(groups.data() + first, nearest.data(), nearest.values.bytes());

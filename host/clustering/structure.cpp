@@ -21,8 +21,11 @@ double noise_edge(Backend& backend, const Csr& normalised) {
   const Buffer<float> squares(backend, normalised.rows);
   backend.for_each(normalised.rows,
                    ops::DescribedLinks{normalised, nullptr, nullptr, nullptr, sums.data(), squares.data()});
-  const double fourths = sum_of_squares(backend, {squares.data(), normalised.rows, 1, 1});
-  return kMargin * 2 * std::sqrt((fourths + kTiny) / (sum_of(backend, squares.data(), normalised.rows) + kTiny));
+  const std::vector<double> totals =
+      Share(backend, normalised)
+          .sum(std::vector{sum_of_squares(backend, {squares.data(), normalised.rows, 1, 1}),
+                           sum_of(backend, squares.data(), normalised.rows)});
+  return kMargin * 2 * std::sqrt((totals[0] + kTiny) / (totals[1] + kTiny));
 }
 
 Spectrum graph_spectrum(Backend& backend, const Graph& graph, EdgeWeights weights, const SvdPlan& plan,
@@ -35,10 +38,12 @@ Spectrum graph_spectrum(Backend& backend, const Graph& graph, EdgeWeights weight
   const auto apply = [&](ConstMatrix in, Matrix out) {
     monitor.poll();
     const MatrixBuffer between = copy_of(backend, in, shift);
-    backend.propagate({.matrix = matrix.view(), .in = in, .out = between, .addend = between});
-    backend.propagate({matrix.view(), between, out});
+    propagate(backend, {.matrix = matrix.view(), .in = in, .out = between, .addend = between});
+    propagate(backend, {matrix.view(), between, out});
   };
-  Svd svd = truncated_svd(backend, {graph.nodes(), graph.nodes(), apply, apply}, plan, monitor);
+  const Share& share = graph.share();
+  Svd svd = truncated_svd(backend, {share.count(), share.count(), apply, apply, {}, share.blocks(), share.blocks()},
+                          plan, monitor);
   Spectrum spectrum;
   for (double& value : svd.values) {
     value = std::sqrt(value + shift * shift / 4) - shift / 2;
@@ -57,7 +62,7 @@ Compression compression(Backend& backend, const Links& links, const Labels& labe
   const Cohesion cohesion = cohesion_of(backend, links, labels, links.degrees.data());
   if (cohesion.modularity() <= 0) return {};
   const auto surprise = [](double p, double q) { return p > 0 ? p * std::log(p / std::max(q, kTiny)) : 0; };
-  const double edges = static_cast<double>(links.graph.entries - links.graph.rows) / 2;
+  const double edges = static_cast<double>(links.graph.all_entries() - links.graph.all_rows()) / 2;
   double cost = kTiny;
   for (const int64_t size : cluster_sizes(backend, labels)) {
     if (size > 1)

@@ -13,7 +13,7 @@ namespace {
 Joins link(Backend& backend, const Links& links, const Labels& labels, const Labels* parents = nullptr) {
   const std::vector<int64_t> volumes =
       cluster_totals(backend, labels, labels.size(), links.degrees.data()).download(0, labels.count);
-  const SparseMatrix table = download(backend, coarsen(backend, links.graph, labels, parents).view());
+  const SparseMatrix table = coarse_table(backend, links.graph, labels, parents);
   if (parents == nullptr) return join_by_links(table, volumes);
   return join_by_links(table, volumes, least_by_cluster(backend, labels, parents->data()).download());
 }
@@ -79,7 +79,7 @@ void add_finer(Backend& backend, const Links& links, std::span<const Rung> rungs
 
 TreeCut cut_ladder(Backend& backend, const Links& links, const Components& components, std::span<const Rung> rungs,
                    int64_t clusters, int64_t least_size, const Monitor& monitor) {
-  const int64_t nodes = links.graph.rows;
+  const int64_t nodes = links.share.total();
   const double mean_size = static_cast<double>(nodes) / static_cast<double>(clusters);
   // A speck with next to no edges would outlast every join.
   const int64_t speck = std::max<int64_t>(least_size, std::llround(mean_size / kStrayRatio));

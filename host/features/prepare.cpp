@@ -14,11 +14,9 @@ FeatureStatistics statistics_of(const RawFeatures& raw, const ColumnMapping& map
   FeatureStatistics statistics{.are_words = !recipe.dense && raw.nonzeros() > 0 &&
                                             std::ranges::all_of(recipe.blocks, is_counted)};
   for (int64_t col = 0; col < raw.cols(); ++col)
-    statistics.variances.push_back(moments.variance(col, static_cast<double>(raw.rows())));
+    statistics.variances.push_back(moments.variance(col, static_cast<double>(raw.nodes())));
   statistics.sums = std::move(moments.sums);
   if (statistics.are_words) statistics.uses = std::move(moments.uses);
-  const std::vector<float> described = raw.described().download();
-  statistics.described.assign(described.begin(), described.end());
   return statistics;
 }
 

@@ -14,7 +14,6 @@ struct FeatureStatistics {
   std::vector<double> variances;
   std::vector<double> uses;  ///< Only for words, as is the next.
   std::vector<double> row_sums;
-  std::vector<bool> described;  ///< Whether a node has features.
 };
 
 /// After the full preparation, each block has about the same total variance, and a text's rows have about that

@@ -8,7 +8,11 @@
 namespace smoothcut {
 
 RawFeatures::RawFeatures(Backend& backend, const FeatureView& features, bool streamed)
-    : backend_(backend), absent_(description_of(features).absent_rows), cols_(cols_of(features)), streamed_(streamed) {
+    : backend_(backend),
+      share_(Share::of_input(backend, rows_of(features))),
+      absent_(description_of(features).absent_rows),
+      cols_(cols_of(features)),
+      streamed_(streamed) {
   if (const auto* dense = std::get_if<DenseView>(&features)) {
     dense_ = *dense;
     auto lengths = Buffer<int64_t>::zeros(backend, dense->rows + 1);
@@ -17,6 +21,7 @@ RawFeatures::RawFeatures(Backend& backend, const FeatureView& features, bool str
     });
     offsets_ = lengths.download();
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    nonzeros_ = share_.sum(offsets_.back());
     return;
   }
   const auto& stored = std::get<SparseView>(features);
@@ -26,14 +31,17 @@ RawFeatures::RawFeatures(Backend& backend, const FeatureView& features, bool str
   const Buffer<float> repeats(backend, stored.rows);
   sparse_ = build_rows(backend, stored.rows, stored.cols,
                        ops::DistinctEntries{both ? both->sorted : resident.view(), !stored.pattern, repeats.data()});
-  repeats_ = static_cast<int64_t>(sum_of(backend, repeats.data(), stored.rows));
+  repeats_ = static_cast<int64_t>(share_.sum(sum_of(backend, repeats.data(), stored.rows)));
   offsets_ = download(backend, sparse_.view().offsets, stored.rows + 1);
+  nonzeros_ = share_.sum(offsets_.back());
 }
 
 int64_t RawFeatures::empty_rows() const {
-  return std::transform_reduce(offsets_.begin() + 1, offsets_.end(), offsets_.begin(), int64_t{0}, std::plus{},
-                               std::equal_to{});
+  return share_.sum(std::transform_reduce(offsets_.begin() + 1, offsets_.end(), offsets_.begin(), int64_t{0},
+                                          std::plus{}, std::equal_to{}));
 }
+
+double RawFeatures::described_nodes() const { return share_.sum(sum_of(backend_, described_.data(), rows())); }
 
 void RawFeatures::make_dense() {
   if (dense_ && (streamed_ || dense_->on_device || backend_.traits().shares_host_memory)) return;
@@ -51,8 +59,8 @@ void RawFeatures::make_dense() {
 void RawFeatures::make_sparse() {
   if (!dense_) return;
   const Buffer<int64_t> offsets(backend_, offsets_);
-  Buffer<int32_t> indices(backend_, nonzeros());
-  Buffer<float> values(backend_, nonzeros());
+  Buffer<int32_t> indices(backend_, offsets_.back());
+  Buffer<float> values(backend_, offsets_.back());
   for_each_block(backend_, *dense_, [&](int64_t first, ConstMatrix block) {
     if (indices.size() == 0) return;
     backend_.for_each(block.rows,
@@ -122,7 +130,7 @@ Moments RawFeatures::moments(const ColumnMapping& mapping) const {
   } else {
     backend_.for_each(cols_, ops::EntryMoments{entries(mapping, true), totals.data()});
   }
-  const std::vector<double> all = totals.download();
+  const std::vector<double> all = share_.sum(totals.download());
   const auto part = [&](int64_t index) {
     return std::vector(all.begin() + index * cols_, all.begin() + (index + 1) * cols_);
   };
@@ -130,11 +138,11 @@ Moments RawFeatures::moments(const ColumnMapping& mapping) const {
 }
 
 Features RawFeatures::mapped(ColumnMapping mapping, std::vector<double>* sums) && {
-  if (dense_) return {backend_, *dense_, std::move(mapping), streamed_};
+  if (dense_) return {share_, *dense_, std::move(mapping), streamed_};
   backend_.for_each(rows(), entries(mapping, false));
   backend_.for_each(cols_, entries(mapping, true));
   if (sums != nullptr) *sums = row_sums(backend_, sparse_.view());
-  return {backend_, std::move(sparse_), std::move(transposed_)};
+  return {share_, std::move(sparse_), std::move(transposed_)};
 }
 
 }  // namespace smoothcut

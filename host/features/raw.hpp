@@ -21,9 +21,11 @@ class RawFeatures {
   /// With `streamed`, dense features stay where they are, and must outlive what `mapped` gives.
   RawFeatures(Backend& backend, const FeatureView& features, bool streamed);
 
-  int64_t rows() const { return std::ssize(offsets_) - 1; }
+  const Share& share() const { return share_; }
+  // These count what all ranks hold.
+  int64_t nodes() const { return share_.total(); }
   int64_t cols() const { return cols_; }
-  int64_t nonzeros() const { return offsets_.back(); }
+  int64_t nonzeros() const { return nonzeros_; }
   int64_t empty_rows() const;
   int64_t repeats() const { return repeats_; }
 
@@ -33,6 +35,7 @@ class RawFeatures {
 
   /// 1 for a node that has features, and 0 for the others.
   const Buffer<float>& described() const { return described_; }
+  double described_nodes() const;
   Buffer<float> take_described() { return std::move(described_); }
   /// Rows x groups, as ops::RowFactors says.
   Buffer<float> row_factors(std::span<const ops::Curve> curves) const;
@@ -41,14 +44,17 @@ class RawFeatures {
   Features mapped(ColumnMapping mapping, std::vector<double>* sums) &&;
 
  private:
+  int64_t rows() const { return share_.count(); }
   void make_dense();
   void make_sparse();
   ops::MapEntries entries(const ColumnMapping& mapping, bool transposed) const;
 
   Backend& backend_;
+  Share share_;
   std::span<const int32_t> absent_;
   int64_t cols_;
   bool streamed_;
+  int64_t nonzeros_ = 0;
   int64_t repeats_ = 0;
   std::vector<int64_t> offsets_;  // Of the rows' values that are not zero.
   Buffer<float> described_;

@@ -7,7 +7,6 @@
 
 #include "host/features/distribution.hpp"
 #include "host/features/kinds.hpp"
-#include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
 #include "host/nodes/validate.hpp"
 
@@ -73,7 +72,7 @@ class FullFit {
     const bool is_text = has_text && wholes_.back().kind == Kind::text;
     recipe_.dense =
         raw_.cols() > 0 && !is_text &&
-        (!is_mostly_zero(raw_.nonzeros(), raw_.rows(), raw_.cols()) || (!has_text && raw_.cols() <= kFewColumns));
+        (!is_mostly_zero(raw_.nonzeros(), raw_.nodes(), raw_.cols()) || (!has_text && raw_.cols() <= kFewColumns));
     recipe_.empty_rows_are_absent = std::ranges::none_of(wholes_, &Whole::is_lone);
     rules_.curves.resize(raw_.cols());
     for (const Whole& whole : wholes_) shape(whole);
@@ -87,12 +86,12 @@ class FullFit {
       if (centred_[col]) filled.push_back(col);
     }
     raw_.arrange(recipe_.dense, recipe_.empty_rows_are_absent, filled);
-    described_ = std::max(1.0, sum_of(backend_, raw_.described().data(), raw_.rows()));
+    described_ = std::max(1.0, raw_.described_nodes());
     if (has_text) weigh_words();
     const Moments moments = raw_.moments({backend_, rules_, raw_.described(), raw_.row_factors(rules_.curves)});
     double mean_square = 0;
     for (const Whole& whole : wholes_) mean_square += standardise(whole, moments);
-    scale_to_row_length(rules_, mean_square * described_ / static_cast<double>(raw_.rows()));
+    scale_to_row_length(rules_, mean_square * described_ / static_cast<double>(raw_.nodes()));
     return std::move(recipe_);
   }
 
@@ -213,13 +212,13 @@ class FullFit {
 Recipe fit_recipe(Backend& backend, const FeatureView& features, RawFeatures& raw, Preparation how) {
   if (how == Preparation::full) return FullFit(backend, features, raw).fit();
   Recipe recipe{description_of(features).blocks, ColumnRules(raw.cols()),
-                !is_mostly_zero(raw.nonzeros(), raw.rows(), raw.cols())};
+                !is_mostly_zero(raw.nonzeros(), raw.nodes(), raw.cols())};
   if (recipe.blocks.empty() && raw.cols() > 0) recipe.blocks = {{"features", Kind::vector, 0, raw.cols()}};
   if (how == Preparation::binary) recipe.rules.curves.assign(raw.cols(), {Function::one});
   arrange_for(recipe, raw);
   if (how == Preparation::scale && raw.cols() > 0) {
     const Moments moments = raw.moments({backend, recipe.rules, raw.described(), {}});
-    scale_to_row_length(recipe.rules, sum(moments.squares) / static_cast<double>(raw.rows()));
+    scale_to_row_length(recipe.rules, sum(moments.squares) / static_cast<double>(raw.nodes()));
     recipe.unit = 1 / recipe.rules.scales.front();
   }
   return recipe;

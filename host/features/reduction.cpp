@@ -10,7 +10,8 @@ namespace {
 
 // X^T with only the block's rows.
 LinearMap transposed_block(Backend& backend, const Features& features, const Block& block) {
-  return {block.width, features.rows(),
+  return {block.width,
+          features.rows(),
           [&](ConstMatrix in, Matrix out) {
             const MatrixBuffer all(backend, features.cols(), in.cols);
             features.multiply_transposed(in, all);
@@ -21,7 +22,10 @@ LinearMap transposed_block(Backend& backend, const Features& features, const Blo
             all.zero();
             backend.for_each(in, ops::Copy{in, all.view().row_range(block.first, block.width)});
             features.multiply(all, out);
-          }};
+          },
+          {},
+          nullptr,
+          features.share().blocks()};
 }
 
 }  // namespace
@@ -33,7 +37,7 @@ Reduction fit_reduction(Backend& backend, const Features& features, std::span<co
   for (int32_t b = 0; b < std::ssize(blocks); ++b) {
     const int64_t most = blocks[b].kind == Kind::category ? options.narrow : greater(options.width, options.narrow);
     reduction.parts.push_back(
-        {{b}, columns, std::min({blocks[b].width, most, greater(features.rows(), options.narrow)})});
+        {{b}, columns, std::min({blocks[b].width, most, greater(features.nodes(), options.narrow)})});
     columns += reduction.parts.back().width;
   }
   if (blocks.size() == 1 || columns > options.most_columns) {
@@ -68,7 +72,7 @@ Reduction fit_reduction(Backend& backend, const Features& features, std::span<co
 Features project(Backend& backend, const Features& features, ConstMatrix projection) {
   MatrixBuffer projected(backend, features.rows(), projection.cols);
   features.multiply(projection, projected);
-  return {backend, std::move(projected)};
+  return {features.share(), std::move(projected)};
 }
 
 double reduction_bytes(const Backend& backend, double rows, double cols, double columns, bool sparse) {

@@ -5,6 +5,7 @@
 #include "host/core/refuse.hpp"
 #include "host/nodes/mapped.hpp"
 #include "host/nodes/resident.hpp"
+#include "host/nodes/share.hpp"
 #include "host/nodes/sparse.hpp"
 #include "host/nodes/validate.hpp"
 
@@ -75,25 +76,30 @@ RowSample draw_sample(Backend* device, const FeatureView& features) {
   int64_t width = cols;
   for (const Block& block : description.blocks)
     width -= block.kind == Kind::category || block.kind == Kind::text ? block.width : 0;
-  const std::vector<int32_t> rows = rows_to_sample(rows_of(features), description.absent_rows, width);
-  RowSample sample{{.cols = std::ssize(rows)}, std::vector<int32_t>(cols)};
-
   const Readers readers(device);
   Backend* const reader =
       std::visit([](const auto& matrix) { return matrix.on_device; }, features) ? device : readers.of(false);
   if (reader == nullptr) refuse("the kinds of features on a GPU can be found only there");
+
+  const Share share = Share::of_input(device == nullptr ? *reader : *device, rows_of(features));
+  std::vector<int32_t> absent = description.absent_rows;
+  for (int32_t& row : absent) row += static_cast<int32_t>(share.first());
+  const std::vector<int32_t> nodes = rows_to_sample(share.total(), share.joined(std::move(absent)), width);
+  const std::vector<int32_t> rows = share.own_rows(nodes);
   std::vector<Entry> entries = width > 0 ? entries_of(*reader, features, rows) : std::vector<Entry>();
-  for (int32_t place = 0; place < sample.size(); ++place) {
+  for (int32_t place = 0; place < std::ssize(rows); ++place) {
     const int64_t begin = rows[place] * cols;
     for (auto cell = std::ranges::lower_bound(description.missing_cells, begin);
-         cell != description.missing_cells.end() && *cell < begin + cols; ++cell) {
+         cell != description.missing_cells.end() && *cell < begin + cols; ++cell)
       entries.push_back({static_cast<int32_t>(*cell - begin), place, NAN});
-      ++sample.missing[*cell - begin];
-    }
   }
+  const auto places_before = static_cast<int32_t>(std::ranges::lower_bound(nodes, share.first()) - nodes.begin());
+  for (Entry& entry : entries) entry.place += places_before;
   if (!description.missing_cells.empty()) std::ranges::stable_sort(entries, {}, &Entry::place);
-  entries = by_column(entries, cols);
+  entries = by_column(share.joined(std::move(entries)), cols);
 
+  RowSample sample{{.cols = std::ssize(nodes)}, std::vector<int32_t>(cols)};
+  for (const Entry& entry : entries) sample.missing[entry.col] += std::isnan(entry.value) ? 1 : 0;
   const auto* sparse = std::get_if<SparseView>(&features);
   const bool repeats_add = sparse == nullptr || !sparse->pattern;
   SparseMatrix& columns = sample.columns;

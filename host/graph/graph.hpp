@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "host/nodes/share.hpp"
 #include "host/nodes/sparse.hpp"
 #include "smoothcut/cluster.hpp"
 
@@ -20,12 +21,14 @@ struct FilterShape {
 /// The matrices that it gives share its indices, so it must outlive them.
 class Graph {
  public:
-  /// Merges directions and repeats, and counts what it met.
+  /// Merges directions and repeats, and counts what it met. On ranks, each brings a block of rows.
   Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetrize, InputCounts& counts);
 
-  int64_t nodes() const { return matrix_.view().rows; }
+  const Share& share() const { return share_; }
+  int64_t nodes() const { return share_.total(); }
   /// As kernels/ops/graph.hpp lays it out, with the stored weights, or none if they are all 1.
   const Csr& structure() const { return matrix_.view(); }
+  /// Of the share's rows.
   std::vector<int32_t> neighbour_counts() const;
 
   CsrBuffer filter(EdgeWeights weights, SelfLoops self_loops, const FilterShape& shape = {}) const;
@@ -46,6 +49,7 @@ class Graph {
   Buffer<double> degrees(const ops::WeightedGraph& matrix) const;
 
   Backend& backend_;
+  Share share_;
   Buffer<float> loops_;  // The weight of each node's self-loop.
   CsrBuffer matrix_;
   float median_ = 1;

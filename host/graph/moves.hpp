@@ -12,8 +12,9 @@ struct Links {
   Links(Backend& backend, const Csr& matrix);
 
   Csr graph;
-  Buffer<int64_t> degrees;
-  double volume;  ///< Their sum, and at least 1.
+  Share share;
+  Buffer<int64_t> degrees;  ///< Of all nodes.
+  double volume;            ///< Their sum, and at least 1.
 };
 
 /// The share of the edges' weight that stays inside the clusters, and the share that would if edges fell at random.
@@ -29,6 +30,9 @@ Cohesion cohesion_of(Backend& backend, const Links& links, const Labels& labels,
 inline double modularity(Backend& backend, const Links& links, const Labels& labels) {
   return cohesion_of(backend, links, labels, links.degrees.data()).modularity();
 }
+
+/// After each rank has moved its own nodes, makes the others' moves too.
+void follow_ranks(const Share& share, const ops::Moves& moves);
 
 struct MoveOptions {
   double resolution = 1;
@@ -48,8 +52,10 @@ Labels move_clusters(Backend& backend, const Csr& coarse, const MoveOptions& opt
 /// Grows the clusters along the edges into the nodes that have none. Those that it cannot reach keep -1.
 void grow_clusters(Backend& backend, const Links& links, Labels& labels, const Labels* within, const Monitor& monitor);
 
-/// The graph of the clusters. Its diagonal holds the weight inside each.
+/// The graph of the clusters. Its diagonal holds the weight inside each. Ranks share it if it is large.
 CsrBuffer coarsen(Backend& backend, const Csr& graph, const Labels& labels, const Labels* within = nullptr);
+/// The same in host memory, with all its rows.
+SparseMatrix coarse_table(Backend& backend, const Csr& graph, const Labels& labels, const Labels* within = nullptr);
 
 /// The components of the graph or, with labels, of each cluster; numbered by their lowest node.
 Labels connected_pieces(Backend& backend, const Csr& graph, const Labels* labels = nullptr);

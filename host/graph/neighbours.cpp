@@ -176,6 +176,25 @@ Graph neighbour_graph(Backend& backend, MatrixOf<const int32_t> lists, InputCoun
   return {backend, view_on_device(listed.view()), Symmetrize::max, counts};
 }
 
+Graph neighbour_graph(const Share& share, ConstMatrix points, const NeighbourPlan& plan, const Monitor& monitor) {
+  Backend& backend = share.backend();
+  InputCounts ignored;
+  if (share.is_whole())
+    return neighbour_graph(backend, nearest_neighbours(backend, points, plan, monitor).rows(), ignored);
+  const Buffer<int32_t> anchors = sample_rows(backend, share.total(), std::min(share.total(), plan.exact_rows),
+                                              {plan.seed, ops::Purpose::neighbour_sample});
+  const MatrixBuffer candidates = share.gather(points, anchors);
+  const Lists lists(backend, points.rows, plan.count + 1);  // An anchor finds itself too.
+  for_each_block(backend, points, [&](int64_t first, ConstMatrix block) {
+    monitor.poll();
+    backend.find_nearest(
+        {block, {block.rows}, candidates, {anchors.size(), anchors.data()}, lists.view().row_range(first, block.rows)});
+  });
+  const CsrBuffer listed = build_rows(backend, points.rows, share.total(),
+                                      ops::ListedNeighbours{unpack(backend, lists.view()).rows()}, false);
+  return {backend, view_on_device(listed.view()), Symmetrize::max, ignored};
+}
+
 // The entries, their transpose, their sorted copy, and either the keys of a GPU's sort or both directions.
 int64_t neighbour_graph_bytes(int64_t rows, int64_t count) { return rows * (32 * count + 64) + (int64_t{1} << 16); }
 

@@ -53,7 +53,10 @@ Cells move_centres(Backend& backend, ConstMatrix points, RowGroups groups, Matri
 
 /// Joins two rows, without a weight, if either lists the other. Places that hold -1 are passed over.
 Graph neighbour_graph(Backend& backend, MatrixOf<const int32_t> lists, InputCounts& counts);
-/// The same for it.
+/// The graph of each row's nearest rows. Where ranks share more rows than are searched exactly, the neighbours are
+/// taken from an even sample of so many.
+Graph neighbour_graph(const Share& share, ConstMatrix points, const NeighbourPlan& plan, const Monitor& monitor);
+/// The most that either holds, beside the search.
 int64_t neighbour_graph_bytes(int64_t rows, int64_t count);
 
 }  // namespace smoothcut

@@ -67,14 +67,10 @@ MatrixBuffer reduce_columns(Backend& backend, const LinearMap& rows, const SvdPl
 MatrixBuffer leading_directions(Backend& backend, const Features& features, int64_t rank, const Monitor& monitor) {
   constexpr int64_t kGramRows = 131'072;
   const int64_t cols = features.cols();
-  if (features.is_sparse() || cols > kMostGramColumns || features.rows() < 16 * cols) {
-    const LinearMap map = as_map(features);
-    return truncated_svd(backend, {map.cols, map.rows, map.apply_transposed, map.apply},
-                         {.rank = rank, .max_iterations = 3}, monitor)
-        .left;
-  }
+  if (features.is_sparse() || cols > kMostGramColumns || features.nodes() < 16 * cols)
+    return truncated_svd(backend, as_map(features).transposed(), {.rank = rank, .max_iterations = 3}, monitor).left;
   const MatrixBuffer gram(backend, cols, cols);
-  features.gram(gram, std::max<int64_t>(1, features.rows() / kGramRows));
+  features.gram(gram, std::max<int64_t>(1, features.nodes() / kGramRows));
   monitor.poll();
   return leading_vectors(backend, solve_symmetric({cols, cols, download(backend, gram)}), rank);
 }

@@ -5,7 +5,7 @@
 
 #include "host/linalg/eigenproblem.hpp"
 #include "host/nodes/bytes.hpp"
-#include "host/nodes/sums.hpp"
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
 namespace {
@@ -16,11 +16,10 @@ constexpr double kNoise = 1e-11;
 // With block^T block = V L V^T, writes block V L^-1/2, whose columns are orthonormal and ordered, and returns L.
 // Going through the Gram matrix squares the condition number, but once the columns lie near singular vectors that
 // matrix is nearly diagonal, and each entry is accurate relative to its own columns.
-std::vector<double> orthonormalise(Backend& backend, ConstMatrix block, Matrix out) {
+std::vector<double> orthonormalise(const Share& share, ConstMatrix block, Matrix out) {
+  Backend& backend = share.backend();
   const int64_t side = block.cols;
-  const MatrixBuffer gram(backend, side, side);
-  multiply_over_nodes(backend, {.a = block, .b = block, .out = gram});
-  const Eigensystem system = solve_symmetric({side, side, download(backend, gram)});
+  const Eigensystem system = solve_symmetric({side, side, download(backend, cross_product(share, block, block))});
 
   const double floor = std::max(system.values.front() * kNoise / 10, 1e-60);
   std::vector<float> rotation(side * side);
@@ -48,45 +47,54 @@ void start_from_gram(Backend& backend, const LinearMap& map, const SvdPlan& plan
 
 }  // namespace
 
-LinearMap as_map(Backend& backend, ConstMatrix matrix) {
-  return {matrix.rows, matrix.cols,
-          [&backend, matrix](ConstMatrix in, Matrix out) { backend.multiply({.a = matrix, .b = in, .out = out}); },
-          [&backend, matrix](ConstMatrix in, Matrix out) {
-            multiply_over_nodes(backend, {.a = matrix, .b = in, .out = out});
-          },
-          [&backend, matrix](Matrix out) { multiply_over_nodes(backend, {.a = matrix, .b = matrix, .out = out}); }};
+LinearMap as_map(Backend& backend, ConstMatrix matrix) { return as_map(Share(backend, matrix.rows), matrix); }
+
+LinearMap as_map(const Share& share, ConstMatrix matrix) {
+  const auto transposed = [share, matrix](ConstMatrix in, Matrix out) {
+    share.backend().multiply({.a = matrix, .b = in, .out = out, .transpose_a = true});
+    share.sum(out);
+  };
+  return {matrix.rows,
+          matrix.cols,
+          [share, matrix](ConstMatrix in, Matrix out) { share.backend().multiply({.a = matrix, .b = in, .out = out}); },
+          transposed,
+          [=](Matrix out) { transposed(matrix, out); },
+          share.blocks()};
 }
 
 LinearMap as_map(const Features& features) {
   LinearMap map{features.rows(), features.cols(), [&](ConstMatrix in, Matrix out) { features.multiply(in, out); },
                 [&](ConstMatrix in, Matrix out) { features.multiply_transposed(in, out); }};
+  map.row_blocks = features.share().blocks();
   if (!features.is_sparse()) map.gram = [&](Matrix out) { features.gram(out); };
   return map;
 }
 
 Svd truncated_svd(Backend& backend, const LinearMap& map, const SvdPlan& plan, const Monitor& monitor) {
-  const int64_t side = std::min({map.rows, map.cols, svd_block_width(plan.rank)});
+  const Share rows(backend, map.rows, map.row_blocks);
+  const Share cols(backend, map.cols, map.col_blocks);
+  const int64_t side = std::min({rows.total(), cols.total(), svd_block_width(plan.rank)});
   const int64_t rank = std::min(plan.rank, side);
   const MatrixBuffer right(backend, map.cols, side);
   const MatrixBuffer raw_right(backend, map.cols, side);
   const MatrixBuffer left(backend, map.rows, side);
   const MatrixBuffer raw_left(backend, map.rows, side);
-  backend.for_each(right, ops::FillUniform{right, {plan.seed, ops::Purpose::subspace}, 1});
+  backend.for_each(right, ops::FillUniform{right, {plan.seed, ops::Purpose::subspace}, 1, cols.first()});
   if (plan.start.cols > 0) backend.for_each(map.cols, std::min(side, plan.start.cols), ops::Copy{plan.start, right});
-  if (map.gram && is_worth_a_gram(map.rows, map.cols, plan)) start_from_gram(backend, map, plan, right, monitor);
+  if (map.gram && is_worth_a_gram(rows.total(), map.cols, plan)) start_from_gram(backend, map, plan, right, monitor);
 
   std::vector<double> squares(side);
   for (int32_t iteration = 0;; ++iteration) {
     monitor.poll();
     map.apply(right, raw_left);
-    const std::vector<double> before = std::exchange(squares, orthonormalise(backend, raw_left, left));
+    const std::vector<double> before = std::exchange(squares, orthonormalise(rows, raw_left, left));
     const bool settled =
         std::equal(squares.begin(), squares.begin() + rank, before.begin(), [&](double now, double then) {
           return std::abs(now - then) <= plan.tolerance * now + kNoise * squares.front() && plan.tolerance >= 0;
         });
     if (settled || iteration == plan.max_iterations) break;
     map.apply_transposed(left, raw_right);
-    orthonormalise(backend, raw_right, right);
+    orthonormalise(cols, raw_right, right);
   }
 
   Svd result{MatrixBuffer(backend, map.rows, rank), {}};

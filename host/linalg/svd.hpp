@@ -14,9 +14,16 @@ struct LinearMap {
   std::function<void(ConstMatrix, Matrix)> apply;
   std::function<void(ConstMatrix, Matrix)> apply_transposed;
   std::function<void(Matrix)> gram{};  ///< Optional: writes A^T A.
+  /// As in Csr, where ranks share the rows or the columns. `rows` and `cols` are then this rank's.
+  const int64_t* row_blocks = nullptr;
+  const int64_t* col_blocks = nullptr;
+
+  LinearMap transposed() const { return {cols, rows, apply_transposed, apply, {}, col_blocks, row_blocks}; }
 };
 
 LinearMap as_map(Backend& backend, ConstMatrix matrix);
+/// The share must outlive it.
+LinearMap as_map(const Share& share, ConstMatrix matrix);
 LinearMap as_map(const Features& features);
 
 struct SvdPlan {

@@ -6,23 +6,25 @@ namespace smoothcut {
 namespace {
 
 // The mean squared distance within a cluster, averaged over the clusters.
-double tightness(Backend& backend, ConstMatrix embedding, Labels labels) {
+double tightness(const Share& share, ConstMatrix embedding, Labels labels) {
+  Backend& backend = share.backend();
   keep_clusters(backend, labels);
   const std::vector<int64_t> sizes = cluster_sizes(backend, labels);
   std::vector<double> shares;
   shares.reserve(sizes.size());
   for (const int64_t size : sizes) shares.push_back(1 / static_cast<double>(size));
-  const MatrixBuffer means = sum_rows_by_cluster(backend, labels, embedding);
+  const MatrixBuffer means = sum_rows_by_cluster(share, labels, embedding);
   backend.for_each(means, ops::ScaleRows{means, as_floats(backend, shares).data()});
   const MatrixBuffer squares(backend, embedding.rows, 1);
   backend.for_each(squares, ops::Copy{{squared_norms(backend, embedding).data(), embedding.rows, 1, 1}, squares});
-  const std::vector<float> totals = download(backend, sum_rows_by_cluster(backend, labels, squares));
+  const std::vector<float> totals = download(backend, sum_rows_by_cluster(share, labels, squares));
   const double total = std::inner_product(totals.begin(), totals.end(), shares.begin(), 0.0);
   return 2 * (total - sum_of_squares(backend, means)) / static_cast<double>(labels.count);
 }
 
 Fit fit(const Problem& problem, const Agc& options) {
   Backend& backend = problem.backend;
+  const Share& share = problem.graph.share();
   const CsrBuffer filter = problem.filter();
   const int32_t last = options.order.value_or(options.max_order);
   Fit result{.embedding = problem.features.dense_copy()};
@@ -31,17 +33,17 @@ Fit fit(const Problem& problem, const Agc& options) {
   int32_t order = 0;
   for (; order < last; ++order) {
     problem.monitor.report("smoothing", order, last);
-    backend.propagate({filter.view(), result.embedding, next});
+    propagate(backend, {filter.view(), result.embedding, next});
     if (!options.order) {
-      Labels labels = problem.spectral_partition(as_map(backend, next));
-      const double now = tightness(backend, next, copy_of(backend, labels));
+      Labels labels = problem.spectral_partition(as_map(share, next));
+      const double now = tightness(share, next, copy_of(backend, labels));
       if (now > tightest) break;
       tightest = now;
       result.labels = std::move(labels);
     }
     std::swap(result.embedding, next);
   }
-  if (options.order) result.labels = problem.spectral_partition(as_map(backend, result.embedding));
+  if (options.order) result.labels = problem.spectral_partition(as_map(share, result.embedding));
   result.orders.assign(result.labels.size(), order);
   result.chosen = {{"order", int64_t{order}}};
   return result;
@@ -68,7 +70,12 @@ Presets presets() {
 
 template <>
 Description<Agc> description() {
-  return {.name = "agc", .fit = fit, .workspace = workspace, .fields = fields_of, .presets = presets};
+  return {.name = "agc",
+          .fit = fit,
+          .workspace = workspace,
+          .fields = fields_of,
+          .presets = presets,
+          .runs_on_ranks = true};
 }
 
 }  // namespace smoothcut

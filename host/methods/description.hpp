@@ -47,6 +47,7 @@ struct Description {
   SharedSettings shared{};
   Needs (*needs)(const Options&, const M&) = [](const Options&, const M&) { return Needs{}; };
   Presets (*presets)() = [] { return Presets{}; };
+  bool runs_on_ranks = false;
 };
 
 /// Each method's file defines its own.

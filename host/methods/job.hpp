@@ -6,9 +6,12 @@
 
 namespace smoothcut {
 
-/// What planning needs to know of the input. The entries are estimates, from a few draws.
+/// What planning needs to know of the input. The entries are estimates, from a few draws. On ranks, the sizes
+/// are those of the largest blocks.
 struct Survey {
   std::int64_t nodes = 0;
+  std::int64_t ranks = 0;  ///< Zero without any.
+  std::int64_t all_nodes = nodes;
   std::int64_t stored_edges = 0;
   std::int64_t graph_entries = 0;  ///< Both directions of each edge, and the diagonal.
   bool weighted = false;
@@ -34,6 +37,7 @@ struct Strategy {
   std::int64_t training_nodes = 0;
   bool cached = false;  ///< Whether the sensor trains on stored orders.
 
+  std::int64_t step_bytes = 0;  ///< What a rank receives in one step of smoothing.
   std::int64_t peak_bytes = 0;
   std::int64_t reserved_bytes = 0;  ///< The part of the peak that the back end does not allocate.
 };
@@ -58,6 +62,7 @@ struct Job {
   double clusters;  ///< The most for which anything is held for each node.
 
   double nodes = static_cast<double>(input.nodes);
+  double all_nodes = static_cast<double>(input.all_nodes);
   double entries = static_cast<double>(input.graph_entries);
   double features = static_cast<double>(input.features);
   double reduced = input.feature_entries == 0 ? 0 : std::min(features, static_cast<double>(strategy.reduced_width));

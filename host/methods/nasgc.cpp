@@ -13,11 +13,11 @@ Fit fit(const Problem& problem, const Nasgc& options) {
       trained.training =
           train(problem.backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
     }
-    trained.result =
-        sweep(signal, parameters,
-              chosen.ordering == Ordering::automatic
-                  ? projecting_is_cheaper(problem.backend, signal.filter.entries, signal.nodes(), signal.width())
-                  : chosen.ordering == Ordering::projected);
+    trained.result = sweep(signal, parameters,
+                           chosen.ordering == Ordering::automatic
+                               ? projecting_is_cheaper(problem.backend, signal.filter.all_entries(),
+                                                       signal.share().total(), signal.width())
+                               : chosen.ordering == Ordering::projected);
     return trained;
   });
 }
@@ -31,7 +31,8 @@ Description<Nasgc> description() {
           .workspace = [](const Job& job, const Nasgc& options) { return sensor_workspace(job, options, true); },
           .fields = [](Nasgc& options) { return sensor_fields(options); },
           .needs = [](const Options& shared, const Nasgc& options) { return sensor_needs(shared, options); },
-          .presets = sensor_presets<Nasgc>};
+          .presets = sensor_presets<Nasgc>,
+          .runs_on_ranks = true};
 }
 
 }  // namespace smoothcut

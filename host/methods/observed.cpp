@@ -32,7 +32,7 @@ std::shared_ptr<const Observations> Observed::of_all() const {
 }
 
 MatrixBuffer Observed::white(const Buffer<int32_t>* rows) const {
-  if (features_ == nullptr) return {backend_, rows == nullptr ? graph_.nodes() : rows->size(), 0};
+  if (features_ == nullptr) return {backend_, rows == nullptr ? graph_.share().count() : rows->size(), 0};
   MatrixBuffer scores = features_->scores(rows);
   features_->axes().whiten(scores);
   return scores;

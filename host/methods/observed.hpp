@@ -28,7 +28,7 @@ class Observed {
   const Observations& of_sample() const { return *of_sample_; }
   /// If there is a sample, these are made anew.
   std::shared_ptr<const Observations> of_all() const;
-  /// The whitened features of the listed nodes, or of all.
+  /// The whitened features of the listed nodes, or of the share.
   MatrixBuffer white(const Buffer<int32_t>* rows) const;
 
   /// D^-1 (A + I). It need not be lazy, since a mean of orders cancels what oscillates.
@@ -39,6 +39,13 @@ class Observed {
   }
   Smoothings smoothings(const CsrBuffer& walk, int32_t stored_orders = 0) const {
     return {signal(walk), graph_, reached(), {stored_orders, strategy_.locality_groups}};
+  }
+
+  /// From an embedding of the share's rows, those that the sample reaches.
+  MatrixBuffer reached_rows(ConstMatrix embedding) const { return graph_.share().gather(embedding, reached()); }
+  /// The candidates' leading partition of all nodes, from the same embedding.
+  Labels leader(const Candidates& candidates, ConstMatrix embedding) const {
+    return candidates.are_all() ? candidates.leader(embedding) : joined(graph_.share(), candidates.leader(embedding));
   }
 
   /// The places in the sample of the nodes that are no strays beside so many clusters.

@@ -4,6 +4,16 @@
 
 namespace smoothcut {
 
+Labels cluster_by_sample(const Share& share, ConstMatrix points, int64_t most, const KmeansPlan& plan,
+                         const Monitor& monitor) {
+  Backend& backend = share.backend();
+  const Buffer<int32_t> sample =
+      sample_rows(backend, share.total(), std::min(share.total(), most), {plan.seed, ops::Purpose::kmeans_sample});
+  KmeansResult found = kmeans(backend, share.gather(points, sample), plan, monitor);
+  if (sample.size() == share.total()) return std::move(found.labels);
+  return joined(share, nearest_centres(backend, points, found.centres, found.offsets));
+}
+
 const Features& Problem::smoothed() const {
   return needs_of(options).smooths_reduced ? reduced()->features() : features;
 }
@@ -15,14 +25,15 @@ CsrBuffer Problem::filter(const FilterShape& shape) const {
 Labels Problem::partition(MatrixBuffer points, Metric metric) const {
   KmeansPlan plan = kmeans_plan();
   plan.metric = metric;
+  const Share& share = graph.share();
   const int64_t most = kmeans_points(options.clusters);
-  if (points.view().rows <= most) return kmeans(backend, std::move(points), plan, monitor).labels;
+  if (share.total() <= most) return kmeans(backend, share.joined(std::move(points)), plan, monitor).labels;
   if (metric == Metric::cosine) {
     normalise_rows(backend, points);
   } else {
-    centre_columns(backend, points);
+    centre_columns(share, points);
   }
-  return kmeans_on_sample(backend, points, most, plan, monitor).labels;
+  return cluster_by_sample(share, points, most, plan, monitor);
 }
 
 Labels Problem::spectral_partition(const LinearMap& embedding) const {
@@ -34,8 +45,9 @@ double Problem::merit(const Labels& labels) const {
 }
 
 MatrixBuffer Problem::wanted_rows(MatrixBuffer embedding) const {
-  if (options.keep_embedding || embedding.view().rows < graph.nodes()) return embedding;
-  return gather_rows(backend, embedding, scored_rows(backend, graph.nodes()));
+  const Share& share = graph.share();
+  if (options.keep_embedding || embedding.view().rows < share.count()) return embedding;
+  return gather_rows(backend, embedding, own_scored_rows(share));
 }
 
 }  // namespace smoothcut

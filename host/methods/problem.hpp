@@ -6,6 +6,10 @@
 
 namespace smoothcut {
 
+/// k-means on a sample of at most so many of the share's points. Returns the labels of all nodes.
+Labels cluster_by_sample(const Share& share, ConstMatrix points, int64_t most, const KmeansPlan& plan,
+                         const Monitor& monitor);
+
 /// One run's input.
 struct Problem {
   Backend& backend;
@@ -36,7 +40,7 @@ struct Problem {
   Labels spectral_partition(const LinearMap& embedding) const;
   /// The label-free score by which partitions are compared; higher is better.
   double merit(const Labels& labels) const;
-  /// Of an embedding, all rows if the caller wants them, and otherwise those that are scored.
+  /// Of an embedding of the share's rows, all if the caller wants them, and otherwise those that are scored.
   MatrixBuffer wanted_rows(MatrixBuffer embedding) const;
 };
 

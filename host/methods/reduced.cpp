@@ -80,7 +80,7 @@ bool Reduced::are_measured() const {
 }
 
 double Reduced::values_per_node() const {
-  if (are_words()) return std::max(1.0, sum(prepared_.statistics.uses) / static_cast<double>(features().rows()));
+  if (are_words()) return std::max(1.0, sum(prepared_.statistics.uses) / static_cast<double>(features().nodes()));
   double values = 0;
   for (size_t part = 0; part < parts().size(); ++part) {
     for (const int32_t b : parts()[part].blocks) {
@@ -98,7 +98,7 @@ Directions Reduced::directions(int64_t most) const {
 }
 
 PrincipalAxes Reduced::principal_axes(bool by_direction, int64_t count) const {
-  const Buffer<int32_t> rows = sample_rows(backend_, features().rows(), axis_rows(), {1, ops::Purpose::panel});
+  const Buffer<int32_t> rows = sample_rows(backend_, features().nodes(), axis_rows(), {1, ops::Purpose::panel});
   return {backend_, features().gather(rows.download()), by_direction, count};
 }
 
@@ -110,9 +110,10 @@ MatrixBuffer Reduced::scores(const Buffer<int32_t>* rows, int64_t count) const {
     return all;
   }
   MatrixBuffer some = axes_->scores(Features(backend_, features().gather(rows->download())), count);
-  const Buffer<float> flags(backend_, rows->size());
-  backend_.for_each(flags.size(), 1, ops::GatherRows{described, rows->data(), {flags.data(), flags.size(), 1, 1}});
-  backend_.for_each(some, ops::KeepRows{some, flags.data()});
+  const MatrixBuffer flags = features().share().gather(described, *rows);
+  const Buffer<float> listed(backend_, rows->size());
+  backend_.for_each(flags, ops::Copy{flags, {listed.data(), listed.size(), 1, 1}});
+  backend_.for_each(some, ops::KeepRows{some, listed.data()});
   return some;
 }
 

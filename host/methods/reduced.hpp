@@ -43,8 +43,8 @@ class Reduced {
   const PrincipalAxes& axes() const { return *axes_; }
   /// Found from an even sample of this many rows.
   PrincipalAxes principal_axes(bool by_direction, int64_t count) const;
-  int64_t axis_rows() const { return lesser<int64_t>(features().rows(), 32'768); }
-  /// Along those axes, of the listed rows, which ascend, or of all; zero for a node without features.
+  int64_t axis_rows() const { return lesser<int64_t>(features().nodes(), 32'768); }
+  /// Along those axes, of the listed nodes, which ascend, or of the share; zero for a node without features.
   MatrixBuffer scores(const Buffer<int32_t>* rows, int64_t count = 128) const;
 
  private:

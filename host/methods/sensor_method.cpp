@@ -22,14 +22,13 @@ double calibrated_halt_bias(const Problem& problem, int32_t max_order) {
 Labels final_partition(const Problem& problem, MatrixBuffer& embedding, FinalPartition kind) {
   problem.monitor.report("partitioning", 0, 1);
   Backend& backend = problem.backend;
-  const LinearMap map = as_map(backend, embedding);
+  const LinearMap map = as_map(problem.graph.share(), embedding);
   if (kind == FinalPartition::spectral) return problem.spectral_partition(map);
   const Observed& observed = problem.observed();
   Candidates candidates = observed.candidates({.clusters = problem.options.clusters});
   const auto cut = [&](ConstMatrix rows) {
-    candidates.enter_cuts(gather_rows(backend, rows, observed.reached()), observed.features()->are_words(),
-                          problem.seed);
-    return candidates.leader(rows);
+    candidates.enter_cuts(observed.reached_rows(rows), observed.features()->are_words(), problem.seed);
+    return observed.leader(candidates, rows);
   };
   const SvdPlan narrowing{.rank = observed.features()->features().cols(), .seed = problem.seed, .max_iterations = 4};
   Labels labels =
@@ -60,8 +59,8 @@ Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod
                .seconds_per_epoch = sensor.training.seconds_per_epoch,
                .chosen = {{"lambda_sep", sensor.training.lambda_sep}, {"halt_bias", options.halt_bias.value_or(0)}}};
     if (options.loss == Loss::euclidean)
-      result.chosen.emplace_back("pairs_sampled",
-                                 plan.training_nodes > options.pair_sample || plan.training_nodes < signal.nodes());
+      result.chosen.emplace_back(
+          "pairs_sampled", plan.training_nodes > options.pair_sample || plan.training_nodes < signal.share().total());
     return result;
   };
   if (!std::holds_alternative<BalanceSearch>(options.balance)) return fit_with(options);

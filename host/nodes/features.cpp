@@ -55,26 +55,24 @@ bool is_better_dense(const Backend& backend, int64_t rows, int64_t cols, int64_t
          32 * cells < static_cast<double>(backend.memory_limit());
 }
 
-Features::Features(Backend& backend, CsrBuffer sparse, CsrBuffer transpose)
-    : backend_(backend),
-      rows_(sparse.view().rows),
-      cols_(sparse.view().cols),
-      sparse_(std::move(sparse)),
-      transposed_(std::move(transpose)) {
-  if (!is_better_dense(backend, rows_, cols_, sparse_.view().entries)) return;
+Features::Features(const Share& share, CsrBuffer sparse, CsrBuffer transpose) : Features(share, sparse.view().cols) {
+  sparse_ = std::move(sparse);
+  transposed_ = std::move(transpose);
+  if (!is_better_dense(backend_, nodes(), cols_, share.sum(sparse_.view().entries))) return;
   transposed_ = {};
   dense_ = dense_copy();
   sparse_ = {};
 }
 
-Features::Features(Backend& backend, const DenseView& source, ColumnMapping mapping, bool streamed)
-    : backend_(backend), rows_(source.rows), cols_(source.cols), source_(source) {
+Features::Features(const Share& share, const DenseView& source, ColumnMapping mapping, bool streamed)
+    : Features(share, source.cols) {
+  source_ = source;
   if (streamed) {
     mapping_.emplace(std::move(mapping));
     return;
   }
-  dense_ = MatrixBuffer(backend, rows_, cols_);
-  smoothcut::for_each_block(backend, source, [&](int64_t first, ConstMatrix block) {
+  dense_ = MatrixBuffer(backend_, rows_, cols_);
+  smoothcut::for_each_block(backend_, source, [&](int64_t first, ConstMatrix block) {
     mapping.apply(first, block, dense_.view().row_range(first, block.rows));
   });
 }
@@ -122,7 +120,7 @@ void Features::for_each_block(const BlockVisitor& visit) const {
 void Features::for_each_dense_piece(const BlockVisitor& visit) const {
   if (mapping_) {
     for_each_block(visit);
-  } else {
+  } else if (rows_ > 0) {
     visit(0, dense_);
   }
 }
@@ -143,7 +141,8 @@ void Features::multiply(ConstMatrix in, Matrix out, Precision precision) const {
 
 void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precision) const {
   if (is_sparse()) {
-    propagate_over_nodes(backend_, transposed_.view(), in, out);
+    backend_.propagate({transposed_.view(), in, out});
+    share_.sum(out);
     if (!pending_) return;
     const MatrixBuffer by_batch(backend_, pending_->rows.view().rows, in.cols);
     backend_.propagate({pending_->members.view(), in, by_batch});
@@ -158,6 +157,8 @@ void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precisi
                                    .accumulate = first > 0,
                                    .precision = precision});
   });
+  if (rows_ == 0) backend_.for_each(out, ops::FillMatrix{out, 0});
+  share_.sum(out);
 }
 
 void Features::gram(Matrix out, int64_t step) const {
@@ -165,6 +166,8 @@ void Features::gram(Matrix out, int64_t step) const {
     const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols_, block.stride * step};
     multiply_over_nodes(backend_, {.a = spread, .b = spread, .out = out, .accumulate = first > 0});
   });
+  if (rows_ == 0) backend_.for_each(out, ops::FillMatrix{out, 0});
+  share_.sum(out);
 }
 
 void Features::copy_columns(int64_t first, Matrix out) const {
@@ -185,7 +188,11 @@ MatrixBuffer Features::dense_copy() const {
   return copy;
 }
 
-MatrixBuffer Features::gather(std::span<const int32_t> rows) const {
+MatrixBuffer Features::gather(std::span<const int32_t> nodes) const {
+  return share_.joined(gather_own(share_.own_rows(nodes)));
+}
+
+MatrixBuffer Features::gather_own(std::span<const int32_t> rows) const {
   MatrixBuffer gathered(backend_, std::ssize(rows), cols_);
   const Buffer<int32_t> listed(backend_, rows);
   for_each_block([&](int64_t first, ConstMatrix block) {

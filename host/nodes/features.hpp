@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "host/nodes/resident.hpp"
+#include "host/nodes/share.hpp"
 
 namespace smoothcut {
 
@@ -55,13 +56,18 @@ bool is_better_dense(const Backend& backend, int64_t rows, int64_t cols, int64_t
 class Features {
  public:
   /// Its rows must be sorted.
-  Features(Backend& backend, CsrBuffer sparse, CsrBuffer transpose);
-  Features(Backend& backend, MatrixBuffer dense)
-      : backend_(backend), rows_(dense.view().rows), cols_(dense.view().cols), dense_(std::move(dense)) {}
+  Features(const Share& share, CsrBuffer sparse, CsrBuffer transpose);
+  Features(const Share& share, MatrixBuffer dense) : Features(share, dense.view().cols) { dense_ = std::move(dense); }
+  Features(Backend& backend, MatrixBuffer dense) : Features(Share(backend, dense.view().rows), dense.view().cols) {
+    dense_ = std::move(dense);
+  }
   /// If `streamed`, every use maps the source anew, a block at a time.
-  Features(Backend& backend, const DenseView& source, ColumnMapping mapping, bool streamed);
+  Features(const Share& share, const DenseView& source, ColumnMapping mapping, bool streamed);
 
+  const Share& share() const { return share_; }
+  /// Those that this process holds.
   int64_t rows() const { return rows_; }
+  int64_t nodes() const { return share_.total(); }
   int64_t cols() const { return cols_; }
   bool is_sparse() const { return sparse_.view().offsets != nullptr; }
 
@@ -80,8 +86,10 @@ class Features {
   /// out = as many columns of X as it has, from `first` on
   void copy_columns(int64_t first, Matrix out) const;
   MatrixBuffer dense_copy() const;
-  /// The rows must ascend.
-  MatrixBuffer gather(std::span<const int32_t> rows) const;
+  /// The nodes must ascend. Every rank gets all their rows.
+  MatrixBuffer gather(std::span<const int32_t> nodes) const;
+  /// The same for rows that this process holds.
+  MatrixBuffer gather_own(std::span<const int32_t> rows) const;
   void for_each_block(const BlockVisitor& visit) const;
 
   /// From now on each row is less its batch's row of `offsets`; -1 is no batch. It can be done once. A sparse or
@@ -89,6 +97,9 @@ class Features {
   void subtract_offsets(const DenseView& offsets, std::span<const int32_t> batches);
 
  private:
+  Features(const Share& share, int64_t cols)
+      : backend_(share.backend()), share_(share), rows_(share.count()), cols_(cols) {}
+
   struct Offsets {
     MatrixBuffer rows;
     Buffer<int32_t> batches;
@@ -100,6 +111,7 @@ class Features {
   void for_each_dense_piece(const BlockVisitor& visit) const;
 
   Backend& backend_;
+  Share share_;
   int64_t rows_;
   int64_t cols_;
   CsrBuffer sparse_;

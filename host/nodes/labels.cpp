@@ -20,6 +20,18 @@ struct Identity {
   Labels rows;
 };
 
+// Only the first `clusters` values are meant.
+Buffer<int64_t> add_by_label(Backend& backend, const int32_t* labels, int64_t clusters, int64_t nodes,
+                             const int64_t* amounts) {
+  const int64_t rows = nodes > 8192 && clusters * 64 < nodes ? 16 : 1;
+  const int64_t stride = round_up(clusters, 8);
+  auto storage = Buffer<int64_t>::zeros(backend, rows * stride);
+  const MatrixOf<int64_t> totals{storage.data(), rows, clusters, stride};
+  backend.for_each(nodes, ops::AddByLabel{labels, amounts, totals});
+  if (rows > 1) backend.for_each(clusters, ops::FoldRows{totals});
+  return storage;
+}
+
 }  // namespace
 
 Labels upload_labels(Backend& backend, std::span<const int32_t> labels) {
@@ -52,34 +64,34 @@ Buffer<int32_t> least_by_cluster(Backend& backend, const Labels& labels, const i
 }
 
 Buffer<int64_t> cluster_totals(Backend& backend, const Labels& labels, int64_t nodes, const int64_t* amounts) {
-  const int64_t rows = nodes > 8192 && labels.count * 64 < nodes ? 16 : 1;
-  const int64_t stride = round_up(labels.count, 8);
-  auto storage = Buffer<int64_t>::zeros(backend, rows * stride);
-  const MatrixOf<int64_t> totals{storage.data(), rows, labels.count, stride};
-  add_nodes_by_label(backend, nodes, {labels.data(), amounts, totals});
-  return storage;
+  return add_by_label(backend, labels.data(), labels.count, nodes, amounts);
 }
 
 std::vector<int64_t> cluster_sizes(Backend& backend, const Labels& labels, int64_t nodes) {
   return cluster_totals(backend, labels, nodes < 0 ? labels.size() : nodes).download(0, labels.count);
 }
 
-std::vector<double> cluster_totals(Backend& backend, const Labels& labels, int64_t nodes, const float* values) {
+std::vector<double> cluster_totals(const Share& share, const Labels& labels, const float* values) {
   constexpr double kUnit = 0x1p20;
-  const Buffer<int64_t> amounts(backend, nodes);
-  backend.for_each(nodes, ops::ToFixedPoint{values, kUnit, amounts.data()});
+  Backend& backend = share.backend();
+  const Buffer<int64_t> amounts(backend, share.count());
+  backend.for_each(share.count(), ops::ToFixedPoint{values, kUnit, amounts.data()});
+  const Buffer<int64_t> sums =
+      add_by_label(backend, labels.data() + share.first(), labels.count, share.count(), amounts.data());
+  if (!share.is_whole()) backend.ranks()->all_reduce(sums.data(), labels.count);
   std::vector<double> totals;
-  for (const int64_t total : cluster_totals(backend, labels, nodes, amounts.data()).download(0, labels.count))
-    totals.push_back(static_cast<double>(total) / kUnit);
+  for (const int64_t total : sums.download(0, labels.count)) totals.push_back(static_cast<double>(total) / kUnit);
   return totals;
 }
 
-MatrixBuffer sum_rows_by_cluster(Backend& backend, const Labels& labels, ConstMatrix rows) {
+MatrixBuffer sum_rows_by_cluster(const Share& share, const Labels& labels, ConstMatrix rows) {
+  Backend& backend = share.backend();
   const Identity identity(backend, rows.rows);
   const CsrBuffer members =
-      backend.contract({identity.view(), labels.data(), labels.count, identity.rows.data(), rows.rows});
+      backend.contract({identity.view(), labels.data() + share.first(), labels.count, identity.rows.data(), rows.rows});
   MatrixBuffer sums(backend, labels.count, rows.cols);
-  propagate_over_nodes(backend, members.view(), rows, sums);
+  backend.propagate({members.view(), rows, sums});
+  share.sum(sums);
   return sums;
 }
 

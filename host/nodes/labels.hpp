@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "kernels/buffer.hpp"
+#include "host/nodes/share.hpp"
 #include "smoothcut/data.hpp"
 
 namespace smoothcut {
@@ -30,10 +30,15 @@ Buffer<int32_t> least_by_cluster(Backend& backend, const Labels& labels, const i
 Buffer<int64_t> cluster_totals(Backend& backend, const Labels& labels, int64_t nodes, const int64_t* amounts = nullptr);
 std::vector<int64_t> cluster_sizes(Backend& backend, const Labels& labels, int64_t nodes = -1);
 inline int64_t sum_of_sizes(std::span<const int64_t> sizes) { return std::reduce(sizes.begin(), sizes.end()); }
-/// Of values below 2^20 in magnitude, to six decimals.
-std::vector<double> cluster_totals(Backend& backend, const Labels& labels, int64_t nodes, const float* values);
+/// Of a value for each of the share's rows, below 2^20 in magnitude, to six decimals.
+std::vector<double> cluster_totals(const Share& share, const Labels& labels, const float* values);
 /// Each cluster's sum of its rows, in time that does not depend on the number of clusters.
-MatrixBuffer sum_rows_by_cluster(Backend& backend, const Labels& labels, ConstMatrix rows);
+MatrixBuffer sum_rows_by_cluster(const Share& share, const Labels& labels, ConstMatrix rows);
+inline MatrixBuffer sum_rows_by_cluster(Backend& backend, const Labels& labels, ConstMatrix rows) {
+  return sum_rows_by_cluster(Share(backend, rows.rows), labels, rows);
+}
+/// The labels of all nodes, from those of the share's rows.
+inline Labels joined(const Share& share, Labels own) { return {share.joined(std::move(own.values)), own.count}; }
 int64_t count_changes(Backend& backend, const Labels& before, const Labels& after);
 
 /// Keeps, in their order and numbered from 0, the clusters with at least `least` of the first `nodes`. The nodes of

@@ -14,15 +14,29 @@ MatrixBuffer copy_of(Backend& backend, ConstMatrix rows, float factor) {
 }
 
 MatrixBuffer one_hot(Backend& backend, const Buffer<int32_t>& labels, int64_t clusters) {
-  MatrixBuffer members(backend, labels.size(), clusters);
-  backend.for_each(members, ops::OneHot{labels.data(), members});
-  return members;
+  return one_hot(Share(backend, labels.size()), labels.data(), clusters);
 }
 
 MatrixBuffer cross_product(Backend& backend, ConstMatrix left, ConstMatrix right) {
   MatrixBuffer sums(backend, left.cols, right.cols);
-  multiply_over_nodes(backend, {.a = left, .b = right, .out = sums});
+  if (left.rows == 0) {
+    sums.zero();
+  } else {
+    multiply_over_nodes(backend, {.a = left, .b = right, .out = sums});
+  }
   return sums;
+}
+
+MatrixBuffer cross_product(const Share& share, ConstMatrix left, ConstMatrix right) {
+  MatrixBuffer sums = cross_product(share.backend(), left, right);
+  share.sum(sums);
+  return sums;
+}
+
+MatrixBuffer one_hot(const Share& share, const int32_t* labels, int64_t clusters) {
+  MatrixBuffer members(share.backend(), share.count(), clusters);
+  share.backend().for_each(members, ops::OneHot{labels + share.first(), members});
+  return members;
 }
 
 MatrixBuffer gather_rows(Backend& backend, ConstMatrix rows, const Buffer<int32_t>& chosen) {
@@ -67,9 +81,12 @@ void normalise_rows(Backend& backend, Matrix rows) {
   backend.for_each(rows, ops::NormaliseRows{rows, squares.data()});
 }
 
-Buffer<float> centre_columns(Backend& backend, Matrix rows) {
+Buffer<float> centre_columns(const Share& share, Matrix rows) {
+  Backend& backend = share.backend();
   Buffer<float> mean(backend, rows.cols);
-  reduce_nodes(backend, rows.cols, rows.rows, ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(rows.rows)});
+  reduce_nodes(backend, rows.cols, rows.rows,
+               ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(share.total())});
+  share.sum({mean.data(), 1, rows.cols, rows.cols});
   backend.for_each(rows, ops::AddToRows{rows, mean.data(), -1});
   return mean;
 }

@@ -21,10 +21,4 @@ inline void propagate_over_nodes(Backend& backend, const Csr& matrix, ConstMatri
   backend.propagate({matrix, in, out});
 }
 
-/// Leaves each cluster's total in the first row of `totals`, which start at zero.
-inline void add_nodes_by_label(Backend& backend, int64_t nodes, const ops::AddByLabel& op) {
-  backend.for_each(nodes, op);
-  if (op.totals.rows > 1) backend.for_each(op.totals.cols, ops::FoldRows{op.totals});
-}
-
 }  // namespace smoothcut

@@ -23,7 +23,8 @@ void check_extents(std::string_view name, int64_t rows, int64_t cols) {
 }
 
 // The values of an adjacency may be left out, and cannot be negative.
-void check(const Readers& readers, std::string_view name, const SparseView& matrix, bool is_adjacency = false) {
+void check(const Readers& readers, std::string_view name, const SparseView& matrix, int64_t before,
+           bool is_adjacency = false) {
   check_extents(name, matrix.rows, matrix.cols);
   const int64_t entries = std::ssize(matrix.indices);
   if (std::ssize(matrix.offsets) != matrix.rows + 1) {
@@ -39,7 +40,7 @@ void check(const Readers& readers, std::string_view name, const SparseView& matr
   };
   const auto row_of = [&](int64_t entry) {
     const std::vector<int64_t> offsets = download(*reader, matrix.offsets.data(), matrix.rows + 1);
-    return std::ranges::upper_bound(offsets, entry) - offsets.begin() - 1;
+    return before + std::ranges::upper_bound(offsets, entry) - offsets.begin() - 1;
   };
 
   if (at(matrix.offsets, 0) != 0 || at(matrix.offsets, matrix.rows) != entries ||
@@ -57,7 +58,7 @@ void check(const Readers& readers, std::string_view name, const SparseView& matr
   }
 }
 
-void check(const Readers& readers, std::string_view name, const DenseView& matrix) {
+void check(const Readers& readers, std::string_view name, const DenseView& matrix, int64_t before) {
   check_extents(name, matrix.rows, matrix.cols);
   if (std::ssize(matrix.values) != matrix.rows * matrix.cols) {
     refuse("the {} is {} x {} but has {} values", name, matrix.rows, matrix.cols, matrix.values.size());
@@ -68,7 +69,7 @@ void check(const Readers& readers, std::string_view name, const DenseView& matri
     const int64_t e =
         find_first(*reader, block.rows * block.cols, ops::OutOfRange<float>{block.data, -kLargestFloat, kLargestFloat});
     if (e >= 0)
-      refuse_value(name, download(*reader, block.data + e, 1).front(), first + e / block.cols, e % block.cols);
+      refuse_value(name, download(*reader, block.data + e, 1).front(), before + first + e / block.cols, e % block.cols);
   });
 }
 
@@ -76,6 +77,12 @@ template <class T>
 bool ascend_below(const std::vector<T>& items, int64_t end) {
   return std::ranges::adjacent_find(items, std::greater_equal{}) == items.end() &&
          (items.empty() || (items.front() >= 0 && items.back() < end));
+}
+
+void check_features(const FeatureView& features, Backend* device, int64_t before) {
+  const Readers readers(device);
+  std::visit([&](const auto& matrix) { check(readers, "feature matrix", matrix, before); }, features);
+  validate(description_of(features), rows_of(features), cols_of(features));
 }
 
 }  // namespace
@@ -116,22 +123,21 @@ Backend* Readers::of(bool on_device) const {
 }
 
 void validate(const SparseView& adjacency, const FeatureView& features, Backend* device) {
-  if (adjacency.rows != adjacency.cols) {
-    refuse("the adjacency matrix is {} x {}, and must be square", adjacency.rows, adjacency.cols);
-  }
+  validate_block(adjacency, features, device, 0, adjacency.rows);
+}
+
+void validate_block(const SparseView& adjacency, const FeatureView& features, Backend* device, int64_t first,
+                    int64_t nodes) {
+  if (nodes != adjacency.cols) refuse("the adjacency matrix is {} x {}, and must be square", nodes, adjacency.cols);
   if (rows_of(features) != adjacency.rows) {
     refuse("the graph has {} nodes but the feature matrix has {} rows", adjacency.rows, rows_of(features));
   }
-  check(Readers(device), "adjacency matrix", adjacency, true);
-  validate_features(features, device);
+  check(Readers(device), "adjacency matrix", adjacency, first, true);
+  check_features(features, device, first);
 }
 
-void validate_features(const FeatureView& features, Backend* device) {
-  const Readers readers(device);
-  std::visit([&](const auto& matrix) { check(readers, "feature matrix", matrix); }, features);
-  validate(description_of(features), rows_of(features), cols_of(features));
-}
+void validate_features(const FeatureView& features, Backend* device) { check_features(features, device, 0); }
 
-void validate(const DenseView& points, Backend* device) { check(Readers(device), "matrix of points", points); }
+void validate(const DenseView& points, Backend* device) { check(Readers(device), "matrix of points", points, 0); }
 
 }  // namespace smoothcut

@@ -37,6 +37,9 @@ class Readers {
 /// Throws InputError unless the arrays are well formed, finite, and agree with each other. Of arrays on a device it
 /// checks only the sizes, unless it is given that device.
 void validate(const SparseView& adjacency, const FeatureView& features, Backend* device = nullptr);
+/// The same for a block of rows, from `first` on, of a graph with so many nodes.
+void validate_block(const SparseView& adjacency, const FeatureView& features, Backend* device, std::int64_t first,
+                    std::int64_t nodes);
 void validate_features(const FeatureView& features, Backend* device = nullptr);
 void validate(const FeatureDescription& description, std::int64_t rows, std::int64_t cols);
 void validate(const DenseView& points, Backend* device = nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/clustering/ladder.hpp"
 #include "host/clustering/observations.hpp"
 #include "host/metrics/silhouette.hpp"
 
@@ -32,7 +33,33 @@ double propagation_bytes(const Job& job, const Workspace& method) {
                       : 0));
 }
 
+double smoothed_words(const Job& job) {
+  const Needs needs = needs_of(job.options);
+  const bool reduces = needs.smooths_reduced || std::holds_alternative<Auto>(job.options.method);
+  const int64_t cols = whole(reduces ? job.reduced : job.features);
+  return static_cast<double>(job.strategy.packed && (reduces || needs.sensor != nullptr)
+                                 ? packed_words(job.backend, cols)
+                                 : round_up(cols, job.backend.traits().row_alignment));
+}
+
+// What a rank holds of the other ranks' nodes: their labels at every rung and level, their degrees, and two slices.
+double rank_bytes(const Job& job) {
+  if (job.input.ranks == 0) return 0;
+  const double widest =
+      std::max({smoothed_words(job), 32.0, static_cast<double>(svd_block_width(whole(job.clusters)))});
+  const auto slice = static_cast<double>(slice_columns(job.backend, whole(widest), job.input.ranks));
+  const double others = job.all_nodes - job.nodes;
+  const double labels = std::holds_alternative<Auto>(job.options.method) ? rung_bytes(job.all_nodes) + 56 * others : 0;
+  return labels + 24 * others + std::max(8 * slice * job.all_nodes, 96 * others) +
+         2 * job.matrix(job.reached(), std::max(job.reduced, job.clusters));
+}
+
 }  // namespace
+
+double step_bytes(const Job& job) {
+  if (job.input.ranks == 0) return 0;
+  return 4 * smoothed_words(job) * job.all_nodes * (1 - 1 / static_cast<double>(job.input.ranks));
+}
 
 double device_footprint(const Job& job) {
   const Options& options = job.options;
@@ -62,14 +89,14 @@ double device_footprint(const Job& job) {
       (job.strategy.streamed ? 2 * block_bytes(job.backend, job.nodes, job.features) : 0) + 16 * job.nodes + 786'432;
   return std::max(building_bytes(job),
                   held + std::max({prepared.passing, static_cast<double>(input.layout_bytes), passing})) +
-         propagation_bytes(job, method) + delivered + small_things;
+         propagation_bytes(job, method) + rank_bytes(job) + delivered + small_things;
 }
 
 int64_t host_footprint(const Backend& backend, const Survey& input, const Options& options) {
   constexpr int64_t kProgram = int64_t{32} << 20;
   if (!backend.traits().shares_host_memory) return 0;
   return input.graph_bytes + (input.mapped ? 0 : input.feature_bytes) +
-         input.nodes * (64 + 12 * int64_t{options.runs}) + std::min(kProgram, backend.memory_limit() / 8);
+         input.all_nodes * (64 + 12 * int64_t{options.runs}) + std::min(kProgram, backend.memory_limit() / 8);
 }
 
 }  // namespace smoothcut

@@ -29,9 +29,9 @@ class Sensing {
   Matrix weight_column() const { return {weights.data(), shape_.nodes, 1, 1}; }
 
   /// Work behind a closed gate costs only its launch, so the host looks at the count just now and then.
-  bool goes_on(int32_t order) const {
+  bool goes_on(const Share& share, int32_t order) const {
     constexpr int32_t kOrdersPerLook = 4;
-    return order <= max_order() && (order % kOrdersPerLook != 0 || counts_.download(order, 1).front() > 0);
+    return order <= max_order() && (order % kOrdersPerLook != 0 || share.any(counts_.download(order, 1).front() > 0));
   }
 
   /// From `inputs` to the `weights` of the nodes that are active.
@@ -58,39 +58,44 @@ class Sensing {
 
 Swept sweep(const Signal& signal, const SensorParameters& parameters, bool project_first) {
   Backend& backend = signal.backend;
-  const int64_t nodes = signal.nodes();
+  const Share& share = signal.share();
+  const int64_t nodes = share.count();
   Sensing sensing(backend, nodes, parameters);
   Walk walk(signal);
   MatrixBuffer embedding(backend, nodes, signal.width());
   MatrixBuffer inputs_before(backend, project_first ? nodes : 0, sensing.inputs.view().cols);
-  Buffer<int32_t> horizons(backend, nodes);
-  Buffer<int32_t> horizons_next(backend, nodes);
+  Buffer<int32_t> horizons(backend, share.total());
+  Buffer<int32_t> horizons_next(backend, share.total());
+  const auto needed = [&](int32_t order) { return RowMask{horizons.data() + share.first(), order}; };
+  // Rows go on for as long as any rank has an active node.
+  const auto gate_at = [&](int32_t order) { return share.is_whole() ? sensing.any_active(order) : Gate{}; };
 
   embedding.zero();
-  backend.for_each(nodes, ops::Fill<int32_t>{horizons.data(), sensing.max_order()});
+  backend.for_each(share.total(), ops::Fill<int32_t>{horizons.data(), sensing.max_order()});
   if (signal.first_order > 0) walk.step();
   if (project_first) signal.features.multiply(parameters.input_weights(), sensing.inputs, Precision::tensor);
 
-  for (int32_t order = 1; sensing.goes_on(order); ++order) {
+  for (int32_t order = 1; sensing.goes_on(share, order); ++order) {
     signal.monitor.report("smoothing", order - 1, sensing.max_order());
-    const Gate gate = sensing.any_active(order);
+    const Gate gate = gate_at(order);
     if (project_first) {
       std::swap(sensing.inputs, inputs_before);
-      backend.propagate({signal.filter, inputs_before, sensing.inputs, {horizons.data(), order}, gate});
+      propagate(backend, {signal.filter, inputs_before, sensing.inputs, needed(order), gate});
     } else {
       walk.multiply(parameters.input_weights(), sensing.inputs, gate);
     }
     sensing.sense(order);
     backend.for_each(nodes, ops::RelaxHorizons{signal.filter, sensing.orders.data(), order, sensing.max_order(),
-                                               sensing.any_active(order + 1), horizons.data(), horizons_next.data()});
+                                               gate_at(order + 1), horizons.data(), horizons_next.data()});
+    share.spread(horizons_next.data());
     std::swap(horizons, horizons_next);
-    walk.step({.computed = {horizons.data(), order + 1},
+    walk.step({.computed = needed(order + 1),
                .gate = gate,
                .mixture = embedding,
                .weights = sensing.weight_column(),
                .mixed = {sensing.orders.data(), order}});
   }
-  Swept swept{std::move(embedding), sensing.orders.download()};
+  Swept swept{std::move(embedding), share.joined(std::move(sensing.orders)).download()};
   for (int32_t& order : swept.orders) order += signal.first_order - 1;
   return swept;
 }
@@ -101,7 +106,7 @@ MatrixBuffer sweep_stored(Backend& backend, std::span<const MatrixBuffer> layers
   const MatrixBuffer layer(backend, nodes, parameters.input_weights().rows);
   MatrixBuffer embedding(backend, nodes, layer.view().cols);
   embedding.zero();
-  for (int32_t order = 1; sensing.goes_on(order); ++order) {
+  for (int32_t order = 1; sensing.goes_on(Share(backend, nodes), order); ++order) {
     unpack(backend, layers[order - 1], nullptr, layer);
     backend.multiply({.a = layer,
                       .b = parameters.input_weights(),

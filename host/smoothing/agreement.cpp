@@ -99,26 +99,31 @@ void keep_directions(const Agreement& agreement, const SayOptions& options, Say&
 // one factor of each is enough.
 Agreement measure_agreement(const Signal& signal, const float* described) {
   Backend& backend = signal.backend;
-  const int64_t nodes = signal.nodes();
+  const Share& share = signal.share();
+  const int64_t nodes = share.total();
   const int64_t cols = signal.width();
   const Buffer<int32_t> rows =
       sample_rows(backend, nodes, sampled_rows(backend, nodes, cols), {3, ops::Purpose::panel});
-  const MatrixBuffer own = signal.features.gather(rows.download());
-  const MatrixBuffer around(backend, rows.size(), cols);
+  // Each rank keeps the sampled rows that it holds.
+  const std::vector<int32_t> held = share.own_rows(rows.download());
+  const Buffer<int32_t> listed(backend, held);
+  const MatrixBuffer own = signal.features.gather_own(held);
+  const MatrixBuffer around(backend, listed.size(), cols);
   {
     Walk walk(signal);
-    const auto wanted = Buffer<int32_t>::zeros(backend, nodes);
-    backend.for_each(nodes, ops::Fill<int32_t>{wanted.data(), -1});
-    backend.for_each(rows.size(), ops::NumberListed{rows.data(), wanted.data()});
+    const Buffer<int32_t> wanted(backend, share.count());
+    backend.for_each(wanted.size(), ops::Fill<int32_t>{wanted.data(), -1});
+    backend.for_each(listed.size(), ops::NumberListed{listed.data(), wanted.data()});
     walk.step({.computed = {wanted.data(), 0}});
-    walk.gather(rows.data(), around);
+    walk.gather(listed.data(), around);
   }
-  const Buffer<float> weights(backend, rows.size());
-  const Buffer<float> squares(backend, rows.size());
-  const Buffer<float> present(backend, rows.size());
-  backend.for_each(rows.size(), ops::DescribedLinks{signal.filter, rows.data(), described, present.data(),
-                                                    weights.data(), squares.data()});
-  const double total = sum_of(backend, weights.data(), rows.size());
+  const Buffer<float> weights(backend, listed.size());
+  const Buffer<float> squares(backend, listed.size());
+  const Buffer<float> present(backend, listed.size());
+  backend.for_each(listed.size(),
+                   ops::DescribedLinks{signal.filter, listed.data(), share.joined(described, share.count()).data(),
+                                       present.data(), weights.data(), squares.data()});
+  const double total = share.sum(sum_of(backend, weights.data(), listed.size()));
   Agreement agreement{SmallMatrix(1, cols), SmallMatrix(cols, cols), SmallMatrix(cols, cols),
                       static_cast<double>(rows.size()), INFINITY};
   if (total <= 0) return agreement;
@@ -126,12 +131,13 @@ Agreement measure_agreement(const Signal& signal, const float* described) {
   const MatrixBuffer weighted = copy_of(backend, own, static_cast<float>(1 / total));
   backend.for_each(weighted, ops::ScaleRows{weighted, weights.data()});
   const Buffer<float> mean(backend, cols);
-  reduce_nodes(backend, cols, rows.size(), ops::ColumnSums{weighted, mean.data()});
+  reduce_nodes(backend, cols, listed.size(), ops::ColumnSums{weighted, mean.data()});
+  share.sum({mean.data(), 1, cols, cols});
   backend.for_each(own, ops::AddToRows{own, mean.data(), -1});
   backend.for_each(own, ops::ScaleRows{own, present.data()});
   agreement.mean = to_host(backend, {mean.data(), 1, cols, cols});
-  agreement.covariance = to_host(backend, cross_product(backend, own, weighted));
-  agreement.along_edges = to_host(backend, cross_product(backend, own, around));
+  agreement.covariance = to_host(backend, cross_product(share, own, weighted));
+  agreement.along_edges = to_host(backend, cross_product(share, own, around));
   for (int64_t i = 0; i < cols; ++i) {
     for (int64_t j = 0; j <= i; ++j)
       agreement.along_edges(i, j) = agreement.along_edges(j, i) =
@@ -139,7 +145,7 @@ Agreement measure_agreement(const Signal& signal, const float* described) {
   }
   // An edge counts twice if both its ends are in the sample.
   const double twice = static_cast<double>(rows.size()) / static_cast<double>(nodes);
-  agreement.noise = std::sqrt((1 + twice) * sum_of(backend, squares.data(), rows.size())) / total;
+  agreement.noise = std::sqrt((1 + twice) * share.sum(sum_of(backend, squares.data(), listed.size()))) / total;
   return agreement;
 }
 

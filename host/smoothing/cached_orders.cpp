@@ -78,21 +78,24 @@ std::unique_ptr<Orders> cached_orders(Backend& backend, MatrixBuffer stack, int3
 
 MatrixBuffer sample_orders(const Signal& signal, int32_t count, int64_t rows, uint64_t seed) {
   Backend& backend = signal.backend;
-  const Buffer<int32_t> sample = sample_rows(backend, signal.nodes(), rows, {seed, ops::Purpose::training_sample});
+  const Buffer<int32_t> sample =
+      sample_rows(backend, signal.share().total(), rows, {seed, ops::Purpose::training_sample});
   MatrixBuffer stack(backend, count * rows, signal.width());
   if (signal.packed) {
     Walk walk(signal);
     for (int32_t layer = 0; layer < count; ++layer) {
       signal.monitor.report("preparing", layer, count);
       if (layer + signal.first_order > 0) walk.step();
-      walk.gather(sample.data(), stack.view().layer(layer, rows));
+      walk.gather_nodes(sample, stack.view().layer(layer, rows));
     }
     return stack;
   }
+  const Buffer<int32_t> held = signal.share().rows_of(sample);
   signal.walk_slices(signal.slice_width(2), count, [&](int64_t first, int32_t order, Matrix smooth, Matrix /*next*/) {
     signal.monitor.report("preparing", first * count + order * smooth.cols, signal.width() * count);
     const Matrix out = stack.view().layer(order - 1, rows).col_range(first, smooth.cols);
-    backend.for_each(out, ops::GatherRows{smooth, sample.data(), out});
+    backend.for_each(out, ops::GatherRows{smooth, held.data(), out});
+    signal.share().sum(out);
     return false;
   });
   return stack;

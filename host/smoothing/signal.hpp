@@ -24,6 +24,8 @@ struct Signal {
   bool packed = false;      ///< Whether a Walk stores them at half width.
   Directions directions{};  ///< Optional, and only for a Walk: what it smooths in place of the features.
 
+  const Share& share() const { return features.share(); }
+  /// Those whose rows this process holds.
   int64_t nodes() const { return features.rows(); }
   int64_t width() const { return directions.shift == nullptr ? features.cols() : directions.matrix.cols; }
 
@@ -35,7 +37,7 @@ struct Signal {
     features.copy_columns(first_column, advanced ? spare : current);
     for (int32_t order = 1; order <= orders; ++order) {
       monitor.poll();
-      if (!advanced) backend.propagate({filter, current, spare});
+      if (!advanced) propagate(backend, {filter, current, spare});
       std::swap(current, spare);
       advanced = visit(order, current, spare);
     }
@@ -57,7 +59,7 @@ struct Signal {
   /// The width of a slice of which `layers` copies are in use at once.
   int64_t slice_width(int64_t layers) const {
     constexpr int64_t kStep = 16;
-    const int64_t column_bytes = layers * nodes() * 4;
+    const int64_t column_bytes = layers * share().total() * 4;
     const int64_t wanted = greater<int64_t>(128, backend.traits().working_set / column_bytes);
     return lesser(width(), greater(kStep, lesser(wanted, backend.memory_limit() / 4 / column_bytes) / kStep * kStep));
   }

@@ -30,13 +30,14 @@ Walk::Walk(const Signal& signal)
   });
 }
 
-void Walk::step(Propagation fused) {
+void Walk::step(Propagation fused, bool only_mixes) {
   signal_.monitor.poll();
   fused.matrix = signal_.filter;
   fused.in = current_;
   fused.out = spare_;
   fused.packed = signal_.packed;
-  signal_.backend.propagate(fused);
+  if (only_mixes) return mix(signal_.backend, fused);
+  propagate(signal_.backend, fused);
   std::swap(current_, spare_);
 }
 
@@ -48,6 +49,12 @@ void Walk::gather(const int32_t* rows, Matrix out) const {
   } else {
     signal_.backend.for_each(out, ops::Copy{current_, out});
   }
+}
+
+void Walk::gather_nodes(const Buffer<int32_t>& nodes, Matrix out) const {
+  if (signal_.share().is_whole()) return gather(nodes.data(), out);
+  gather(signal_.share().rows_of(nodes).data(), out);
+  signal_.share().sum(out);
 }
 
 void Walk::for_each_block(const BlockVisitor& visit) const {
@@ -91,12 +98,10 @@ MatrixBuffer mean_of_orders(const Signal& signal, int32_t last) {
   MatrixBuffer mean(backend, signal.nodes(), signal.width());
   mean.zero();
   const Buffer<float> weight(backend, std::vector{1 / static_cast<float>(last + 1)});
-  const auto zeros = Buffer<int32_t>::zeros(backend, signal.nodes());
   for (int32_t order = 0; order <= last; ++order) {
     signal.monitor.report("smoothing", order, last + 1);
-    walk.step({.computed = order < last ? RowMask{} : RowMask{zeros.data(), 1},
-               .mixture = mean,
-               .weights = {.data = weight.data(), .rows = signal.nodes(), .cols = 1, .stride = 0}});
+    walk.step({.mixture = mean, .weights = {.data = weight.data(), .rows = signal.nodes(), .cols = 1, .stride = 0}},
+              order == last);
   }
   return mean;
 }

@@ -9,13 +9,15 @@ class Walk {
  public:
   explicit Walk(const Signal& signal);
 
-  /// To the next order. It fills in the matrices of `fused`.
-  void step(Propagation fused = {});
+  /// To the next order. It fills in the matrices of `fused`. If it only mixes, the order stays.
+  void step(Propagation fused = {}, bool only_mixes = false);
 
   void set_schedule(const int32_t* rows) { signal_.filter.schedule = rows; }
 
-  /// out = the listed rows, or without a list the first ones; as many columns as `out` has.
+  /// out = the listed rows, or without a list the first ones; as many columns as `out` has. Row -1 is zeros.
   void gather(const int32_t* rows, Matrix out) const;
+  /// The same for nodes, on every rank.
+  void gather_nodes(const Buffer<int32_t>& nodes, Matrix out) const;
   void for_each_block(const BlockVisitor& visit) const;
   /// out = Y_t weights
   void multiply(ConstMatrix weights, Matrix out, Gate gate) const;

@@ -90,7 +90,7 @@ void rank_links(const Team& team, const LinkRanking& shared_job) {
         }
         const int64_t end = graph.offsets[row + 1];
         tally.open(lesser(end - graph.offsets[row] + 1, job.clusters));
-        if (job.labels[row] >= 0) tally.add(job.labels[row], 0);
+        if (job.label(row) >= 0) tally.add(job.label(row), 0);
         for (int64_t e = graph.offsets[row]; e < end; ++e) {
           if (const int32_t cluster = job.target(row, e); cluster >= 0)
             tally.add(cluster, fixed_weight(graph.value(e)));

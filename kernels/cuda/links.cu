@@ -54,7 +54,7 @@ SMOOTHCUT_DEVICE void rank_row(const LinkRanking& job, int64_t row, Slot* slots)
   const Table table{slots, static_cast<uint64_t>(size)};
   for (int64_t at = member; at < size; at += Team) slots[at] = {};
   wait();
-  if (member == 0 && job.labels[row] >= 0) table.add(job.labels[row] + 1, 0);
+  if (member == 0 && job.label(row) >= 0) table.add(job.label(row) + 1, 0);
   for (int64_t e = begin + member; e < end; e += Team) {
     if (const int32_t cluster = job.target(row, e); cluster >= 0)
       table.add(cluster + 1, fixed_weight(job.graph.value(e)));

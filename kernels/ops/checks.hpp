@@ -49,21 +49,24 @@ struct CountZerosAndOnes {
   SMOOTHCUT_HD void finish(int64_t segment, double total) const { counts[segment] = total; }
 };
 
-/// Counts the entries, of a random few, whose mirror image is stored too.
+/// Two counts, of a random few entries: those whose mirror image is stored too, and those whose image would lie in this
+/// block.
 struct CountMirrored {
   Csr matrix;
   Random random;
   double* count;
-  SMOOTHCUT_HD double term(int64_t /*segment*/, int64_t draw) const {
+  SMOOTHCUT_HD double term(int64_t segment, int64_t draw) const {
     const int64_t entry = random.below(matrix.entries, draw);
     const int64_t row = count_below(matrix.offsets, matrix.rows + 1, entry + 1) - 1;
-    const int32_t col = matrix.indices[entry];
+    const int64_t col = matrix.indices[entry] - matrix.first;
+    if (col < 0 || col >= matrix.rows) return 0;
+    if (segment == 1) return 1;
     for (int64_t e = matrix.offsets[col]; e < matrix.offsets[col + 1]; ++e) {
-      if (matrix.indices[e] == row) return 1;
+      if (matrix.indices[e] == matrix.node(row)) return 1;
     }
     return 0;
   }
-  SMOOTHCUT_HD void finish(int64_t /*segment*/, double total) const { *count = total; }
+  SMOOTHCUT_HD void finish(int64_t segment, double total) const { count[segment] = total; }
 };
 
 }  // namespace smoothcut::ops

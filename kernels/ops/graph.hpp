@@ -42,12 +42,12 @@ struct MergeDirections {
     int64_t merged = 0;
     int64_t counted_elsewhere = 0;
     loops[row] = 0;
-    emit(row, 0);
+    emit(outgoing.node(row), 0);
     for (int32_t neighbour = lesser(out.next(), in.next()); neighbour != kEnd;
          neighbour = lesser(out.next(), in.next())) {
       const double there = take(out, neighbour, merged);
       const double back = take(in, neighbour, counted_elsewhere);
-      if (neighbour == row) {
+      if (neighbour == outgoing.node(row)) {
         loops[row] = bounded(there);
       } else if (there + back > 0) {
         emit(neighbour, bounded(directions_add ? there + back : greater(there, back)));
@@ -96,19 +96,19 @@ struct WeightedGraph {
   double loop;
   const float* loops;
 
-  SMOOTHCUT_HD double diagonal(int64_t node) const { return loop + (loops == nullptr ? 0 : rule(loops[node])); }
+  SMOOTHCUT_HD double diagonal(int64_t row) const { return loop + (loops == nullptr ? 0 : rule(loops[row])); }
   SMOOTHCUT_HD double weight(int64_t e) const { return graph.values == nullptr ? 1 : rule(graph.values[e]); }
 };
 
 struct Degrees {
   WeightedGraph matrix;
   double* out;
-  SMOOTHCUT_HD void operator()(int64_t node) const {
-    const int64_t first = matrix.graph.offsets[node] + 1;
-    const int64_t end = matrix.graph.offsets[node + 1];
+  SMOOTHCUT_HD void operator()(int64_t row) const {
+    const int64_t first = matrix.graph.offsets[row] + 1;
+    const int64_t end = matrix.graph.offsets[row + 1];
     double degree = matrix.graph.values == nullptr ? static_cast<double>(end - first) : 0;
     for (int64_t e = first; matrix.graph.values != nullptr && e < end; ++e) degree += matrix.weight(e);
-    out[node] = degree + matrix.diagonal(node);
+    out[row] = degree + matrix.diagonal(row);
   }
 };
 
@@ -128,12 +128,12 @@ struct FilterValues {
   double mixing;
   bool left_alone;
   float* values;
-  SMOOTHCUT_HD void operator()(int64_t node) const {
+  SMOOTHCUT_HD void operator()(int64_t row) const {
     const Csr& graph = matrix.graph;
-    const double own = scales == nullptr ? 1 : scales[node];
+    const double own = scales == nullptr ? 1 : scales[graph.node(row)];
     const bool one_sided = left_alone || scales == nullptr;
-    values[graph.offsets[node]] = static_cast<float>(1 - mixing + mixing * matrix.diagonal(node) * own * own);
-    for (int64_t e = graph.offsets[node] + 1, end = graph.offsets[node + 1]; e < end; ++e)
+    values[graph.offsets[row]] = static_cast<float>(1 - mixing + mixing * matrix.diagonal(row) * own * own);
+    for (int64_t e = graph.offsets[row] + 1, end = graph.offsets[row + 1]; e < end; ++e)
       values[e] = static_cast<float>(mixing * matrix.weight(e) * (own * (one_sided ? own : scales[graph.indices[e]])));
   }
 };
@@ -143,11 +143,11 @@ struct WeightInside {
   Csr graph;
   const int32_t* clusters;
   double* out;
-  SMOOTHCUT_HD void operator()(int64_t node) const {
+  SMOOTHCUT_HD void operator()(int64_t row) const {
     double total = 0;
-    for (int64_t e = graph.offsets[node] + 1; e < graph.offsets[node + 1]; ++e)
-      total += clusters[graph.indices[e]] == clusters[node] ? graph.value(e) : 0;
-    out[node] = total;
+    for (int64_t e = graph.offsets[row] + 1; e < graph.offsets[row + 1]; ++e)
+      total += clusters[graph.indices[e]] == clusters[graph.node(row)] ? graph.value(e) : 0;
+    out[row] = total;
   }
 };
 

@@ -26,7 +26,7 @@ struct EntryRuns {
   }
 };
 
-/// Adds up each row's weights in fixed point; with labels, only those that stay in the row's cluster.
+/// Adds up, for each row, its weights in fixed point; with labels, only those that stay in the row's cluster.
 struct AddLinks {
   EntryRuns runs;
   const int32_t* labels;
@@ -35,7 +35,7 @@ struct AddLinks {
     runs.for_each_part(run, [&](int64_t row, int64_t begin, int64_t end) {
       int64_t total = 0;
       for (int64_t e = begin; e < end; ++e) {
-        const bool counts = labels == nullptr || labels[runs.matrix.indices[e]] == labels[row];
+        const bool counts = labels == nullptr || labels[runs.matrix.indices[e]] == labels[runs.matrix.node(row)];
         total += fixed_weight(runs.matrix.value(e)) * (counts ? 1 : 0);
       }
       add_to(out[row], total);
@@ -54,15 +54,15 @@ struct DescribedLinks {
   float* squares;
   SMOOTHCUT_HD void operator()(int64_t i) const {
     const int64_t row = rows == nullptr ? i : rows[i];
+    const float own = described == nullptr ? 1 : described[matrix.node(row)];
     double total = 0;
     double square = 0;
     for (int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
-      const double weight =
-          matrix.value(e) * (described == nullptr ? 1 : described[row] * described[matrix.indices[e]]);
+      const double weight = matrix.value(e) * (described == nullptr ? 1 : own * described[matrix.indices[e]]);
       total += weight;
       square += weight * weight;
     }
-    if (described != nullptr) present[i] = described[row];
+    if (described != nullptr) present[i] = own;
     sums[i] = bounded(total);
     squares[i] = bounded(square);
   }
@@ -98,12 +98,21 @@ struct JoinEnds {
   Forest forest;
   SMOOTHCUT_HD void operator()(int64_t run) const {
     runs.for_each_part(run, [&](int64_t row, int64_t begin, int64_t end) {
+      const auto node = static_cast<int32_t>(runs.matrix.node(row));
       for (int64_t e = begin; e < end; ++e) {
         const int32_t other = runs.matrix.indices[e];
-        if (other < row && (labels == nullptr || labels[other] == labels[row]))
-          forest.join(static_cast<int32_t>(row), other);
+        if (other < node && (labels == nullptr || labels[other] == labels[node])) forest.join(node, other);
       }
     });
+  }
+};
+
+/// Joins what another forest joins.
+struct JoinRoots {
+  const int32_t* parents;
+  Forest forest;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    if (parents[i] != i) forest.join(static_cast<int32_t>(i), parents[i]);
   }
 };
 
@@ -118,9 +127,10 @@ struct EdgeDistances {
   EntryRuns runs;
   ConstMatrix points;
   float* out;
+  bool adds;  ///< To the distance in earlier columns.
   SMOOTHCUT_HD void operator()(int64_t run) const {
     runs.for_each_part(run, [&](int64_t row, int64_t begin, int64_t end) {
-      const float* own = points.row(row);
+      const float* own = points.row(runs.matrix.node(row));
       for (int64_t e = begin; e < end; ++e) {
 #ifndef __CUDA_ARCH__
         const float* coming = points.row(runs.matrix.indices[lesser(e + 12, runs.matrix.entries - 1)]);
@@ -131,7 +141,7 @@ struct EdgeDistances {
         float total = 0;
         SMOOTHCUT_SIMD_SUM(total)
         for (int64_t j = 0; j < points.cols; ++j) total += (own[j] - other[j]) * (own[j] - other[j]);
-        out[e] = total;
+        out[e] = adds ? out[e] + total : total;
       }
     });
   }
@@ -154,12 +164,21 @@ struct Moves {
   const int64_t* degrees;
   int64_t* volumes;
 
+  /// The same, indexed by the rows of a block.
+  Moves from(int64_t first) const { return {labels + first, degrees + first, volumes}; }
   SMOOTHCUT_HD void move(int64_t row, int32_t to) const {
     if (to < 0 || to == labels[row]) return;
     if (labels[row] >= 0) add_to(volumes[labels[row]], -degrees[row]);
     add_to(volumes[to], degrees[row]);
     labels[row] = to;
   }
+};
+
+/// Makes the moves that lead to other labels.
+struct FollowMoves {
+  const int32_t* to;
+  Moves moves;
+  SMOOTHCUT_HD void operator()(int64_t node) const { moves.move(node, to[node]); }
 };
 
 struct TakeBestOffers {
@@ -182,7 +201,8 @@ struct WeighOffers {
   float precision;     ///< One over the variance within a cluster.
   float link_logit;    ///< log(the rate of edges inside clusters / that between)
   float typical_cost;  ///< For each unit of degree, what the volume of a typical cluster takes from the gain.
-  float* confidence;   ///< If it is given, it takes the probability of each node's cluster, and no node moves.
+  int64_t nodes;
+  float* confidence;  ///< If it is given, it takes the probability of each node's cluster, and no node moves.
 
   /// log(size N(x; centre, 1 / precision) / N(x; 0, 1)) + link_logit gain, without the node in its cluster.
   SMOOTHCUT_HD float logit(int64_t row, const Offer& offer) const {
@@ -214,7 +234,7 @@ struct WeighOffers {
       return;
     }
     const int64_t others =
-        white.rows - sizes[best.first.cluster] - (best.second.cluster < 0 ? 0 : sizes[best.second.cluster]);
+        nodes - sizes[best.first.cluster] - (best.second.cluster < 0 ? 0 : sizes[best.second.cluster]);
     const float rest = logarithm(static_cast<float>(others) + 1e-6F) -
                        link_logit * typical_cost * static_cast<float>(moves.degrees[row]) / kLinkUnit;
     const int32_t label = moves.labels[row];

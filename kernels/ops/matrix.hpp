@@ -24,8 +24,9 @@ struct FillUniform {
   Matrix out;
   Random random;
   float bound;
+  int64_t first = 0;  ///< The number of the first row.
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const {
-    out(i, j) = bound * (2 * random.uniform(i * out.cols + j) - 1);
+    out(i, j) = bound * (2 * random.uniform((first + i) * out.cols + j) - 1);
   }
 };
 

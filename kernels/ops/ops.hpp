@@ -5,6 +5,7 @@
 
 #include "kernels/ops/adam.hpp"
 #include "kernels/ops/block_model.hpp"
+#include "kernels/ops/blocks.hpp"
 #include "kernels/ops/cell.hpp"
 #include "kernels/ops/checks.hpp"
 #include "kernels/ops/edges.hpp"
@@ -34,6 +35,8 @@ using Map = std::variant<
     KeepRows, OneHot, Transpose, AddToRows, NormaliseRows, AddRows,
     // cell.hpp, smoothing.hpp and adam.hpp
     HaltingGradient, ZeroMaskedRows, Deviations, Broadcast, RelaxHorizons, AdamUpdate,
+    // blocks.hpp
+    MoveRows, OwnRows, RowLengths, SpacedOffsets, NumberLayers, BuildRows<JoinedLayers>,
     // kmeans.hpp
     SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres,
     // partition.hpp, squared_loss.hpp and pairs.hpp
@@ -46,8 +49,8 @@ using Map = std::variant<
     MeanWithinBatch, SpreadOverGroups, OneHotFrom, SubtractOffsets,
     // labels.hpp and links.hpp
     Iota<int32_t>, Iota<int64_t>, LookUp, LeastByLabel, AddByLabel, FoldRows, ToFixedPoint, AtLeast, NumberListed,
-    KeepGroups, PlaceRest, RestoreEmptied, FindPairs, AddLinks, DescribedLinks, JoinEnds, FindRoots, EdgeDistances,
-    WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
+    KeepGroups, PlaceRest, RestoreEmptied, FindPairs, AddLinks, DescribedLinks, JoinEnds, JoinRoots, FindRoots,
+    FollowMoves, EdgeDistances, WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
     // block_model.hpp
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, RateNodes, ScaleRows,
     // encoder.hpp and hole_loss.hpp

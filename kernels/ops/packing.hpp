@@ -34,13 +34,13 @@ struct PackRows {
   }
 };
 
-/// One item for each word of the rows that are listed, or without a list of the first rows.
+/// One item for each word of the rows that are listed, or without a list of the first rows. Row -1 is zeros.
 struct UnpackRows {
   ConstMatrix words;
   const int32_t* rows;
   Matrix out;
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const {
-    const float word = words(rows == nullptr ? i : rows[i], j);
+    const float word = rows == nullptr ? words(i, j) : rows[i] < 0 ? 0.0F : words(rows[i], j);
     if (j < out.cols) out(i, j) = low_value(word);
     if (j + words.cols < out.cols) out(i, j + words.cols) = high_value(word);
   }

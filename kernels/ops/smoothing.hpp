@@ -66,16 +66,17 @@ struct RelaxHorizons {
   int32_t order;  ///< The order that has just been sensed.
   int32_t max_order;
   Gate any_active;
-  const int32_t* before;
+  const int32_t* before;  ///< For all nodes, as is the next.
   int32_t* after;
-  SMOOTHCUT_HD void operator()(int64_t node) const {
+  SMOOTHCUT_HD void operator()(int64_t row) const {
+    const int64_t node = graph.node(row);
     if (any_active.closed() || before[node] <= order) {
       after[node] = 0;
-    } else if (orders[node] > order) {
+    } else if (orders[row] > order) {
       after[node] = max_order;
     } else {
       int32_t best = 0;
-      for (int64_t e = graph.offsets[node]; e < graph.offsets[node + 1] && best < before[node]; ++e) {
+      for (int64_t e = graph.offsets[row]; e < graph.offsets[row + 1] && best < before[node]; ++e) {
         best = greater(best, before[graph.indices[e]] - 1);
       }
       after[node] = lesser(best, before[node]);

@@ -96,13 +96,14 @@ struct SampledNeighbours {
   const int32_t* rows;
   int64_t most;
   Random random;
+  int64_t place;  ///< Of the first listed row in the whole sample.
   template <class Emit>
   SMOOTHCUT_HD void operator()(int64_t i, const Emit& emit) const {
     const int64_t first = graph.offsets[rows[i]] + 1;
     const int64_t degree = graph.offsets[rows[i] + 1] - first;
     const int64_t count = lesser(degree, most);
     for (int64_t j = 0; j < count; ++j) {
-      const int64_t e = first + (j * degree + random.below(degree, i)) / count;
+      const int64_t e = first + (j * degree + random.below(degree, place + i)) / count;
       emit(graph.indices[e], graph.value(e));
     }
   }

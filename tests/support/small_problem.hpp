@@ -35,7 +35,7 @@ inline Graph graph_of(Backend& backend, const oracle::Matrix& adjacency) {
 inline Features features_of(Backend& backend, const oracle::Matrix& values) {
   CsrBuffer sparse = upload(backend, compress(values));
   CsrBuffer transpose = transposed(backend, sparse.view());
-  return {backend, std::move(sparse), std::move(transpose)};
+  return {Share(backend, sparse.view().rows), std::move(sparse), std::move(transpose)};
 }
 
 /// A graph with features, both for the oracle and on a device.

@@ -42,10 +42,10 @@ Buffer<float> confidence(const Problem& problem, const Ground& ground, const Fou
                              ? sparse_posterior(backend, ground.plain(), observed.white(nullptr), labels)
                              : posterior(backend, *observed.of_all(), labels, found.model, problem.monitor);
   const Reduced* features = ground.features();
-  backend.for_each(
-      labels.size(),
-      ops::DoubtUnknown{ground.plain().degrees.data(),
-                        features == nullptr ? nullptr : features->prepared().described.data(), values.data()});
+  const Share& share = observed.graph().share();
+  const Buffer<float> described =
+      features == nullptr ? Buffer<float>() : share.joined(features->prepared().described.data(), share.count());
+  backend.for_each(labels.size(), ops::DoubtUnknown{ground.plain().degrees.data(), described.data(), values.data()});
   return values;
 }
 
@@ -84,7 +84,7 @@ Fit fit(const Problem& problem, const Auto& options) {
   Labels& labels = found.fit.labels;
   mend(problem, ground, options.min_size, labels);
 
-  if (found.fit.embedding.view().rows == 0) {
+  if (found.fit.embedding.view().cols == 0) {
     found.fit.embedding = problem.wanted_rows(
         ground.features() != nullptr
             ? copy_of(backend, ground.points())
@@ -165,9 +165,11 @@ Description<Auto> description() {
           .workspace = workspace,
           .fields = fields_of,
           .shared = {.restarts = false, .prepare = false, .self_loops = false},
-          .needs = [](const Options&, const Auto&) {
-            return Needs{.preparation = Preparation::full, .features = false, .rates_partitions = true};
-          }};
+          .needs =
+              [](const Options&, const Auto&) {
+                return Needs{.preparation = Preparation::full, .features = false, .rates_partitions = true};
+              },
+          .runs_on_ranks = true};
 }
 
 }  // namespace smoothcut

@@ -34,17 +34,15 @@ Ground::Ground(const Problem& problem)
   if (!derived_) test_edges();
 
   const Csr& given = plain_->graph;
-  const bool is_untestable = given.rows < kTestableNodes && (given.entries - given.rows) / 2 >= given.rows;
+  const bool is_untestable = given.cols < kTestableNodes && (given.all_entries() - given.cols) / 2 >= given.cols;
   const bool edges_are_noise = structure_.edges <= 1 && (!is_untestable || structure_.features > 1);
   if (features != nullptr && !features->are_related() && edges_are_noise) {
     derived_ = true;
     faint_clusters_ = 0;
     clarity_.reset();
     own_.reset();
-    InputCounts ignored;
     const NeighbourPlan plan{.count = usual_neighbours(problem.graph.nodes())};
-    neighbours_.emplace(neighbour_graph(
-        backend_, nearest_neighbours(backend_, features->scores(nullptr), plan, problem.monitor).rows(), ignored));
+    neighbours_.emplace(neighbour_graph(problem.graph.share(), features->scores(nullptr), plan, problem.monitor));
     climb_graph(own_.emplace(backend_, *neighbours_, EdgeWeights::binary, features, problem.strategy, problem.monitor),
                 false);
   }

@@ -206,8 +206,8 @@ class Search {
     Candidates candidates = observed_.candidates(search);
     MatrixBuffer embedding = features->features().dense_copy();
     for (const bool by_direction : {false, true})
-      candidates.enter_cuts(gather_rows(backend_, embedding, observed_.reached()), by_direction, problem_.seed);
-    Labels cut = candidates.leader(embedding);
+      candidates.enter_cuts(observed_.reached_rows(embedding), by_direction, problem_.seed);
+    Labels cut = observed_.leader(candidates, embedding);
     take_cut(candidates, copy_of(backend_, cut), std::move(embedding), "features", 0);
     if (ground_.edge_clarity() > 0 && agreement_of(backend_, cut, found_.fit.labels) < kChoice.slight_change)
       found_.fit.labels = std::move(cut);
@@ -224,7 +224,7 @@ class Search {
 
   void finish(Finalist& finalist) {
     monitor_.report("refining", 0, 1);
-    Labels leader = finalist.candidates.leader(finalist.embedding);
+    Labels leader = observed_.leader(finalist.candidates, finalist.embedding);
     finalist.embedding = problem_.wanted_rows(std::move(finalist.embedding));
     finalist.rated = finalist.candidates.finalist(*observed_.of_all(), std::move(leader));
   }
@@ -234,7 +234,7 @@ class Search {
     best.embedding = graph_spectrum(backend_, observed_.graph(), observed_.weights(),
                                     {.rank = clusters_, .seed = problem_.seed, .max_iterations = 4}, monitor_)
                          .embedding;
-    best.candidates.enter_cuts(gather_rows(backend_, best.embedding, observed_.reached()), true, problem_.seed);
+    best.candidates.enter_cuts(observed_.reached_rows(best.embedding), true, problem_.seed);
     finish(best);
     return best;
   }
@@ -310,7 +310,7 @@ class Search {
     }
     const KmeansPlan plan{
         .clusters = static_cast<int32_t>(clusters_), .restarts = 1, .seed = problem_.seed, .max_iterations = 16};
-    Labels cut = kmeans_on_sample(backend_, ground_.points(), 32 * clusters_, plan, monitor_).labels;
+    Labels cut = cluster_by_sample(ground_.plain().share, ground_.points(), 32 * clusters_, plan, monitor_);
     keep_clusters(backend_, cut);
     refine_sparsely(backend_, ground_.plain(), observed_.white(nullptr), cut, options_.refine ? 2 : 0, problem_.seed,
                     monitor_);
