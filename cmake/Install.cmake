@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 # What is loaded on demand, of what this build has.
 set(SMOOTHCUT_MODULES "")
-foreach(module smoothcut_cuda smoothcut_matlab smoothcut_arrow)
+foreach(module smoothcut_cuda smoothcut_matlab smoothcut_arrow smoothcut_mpi smoothcut_nccl)
   if(TARGET ${module})
     list(APPEND SMOOTHCUT_MODULES ${module})
   endif()
@@ -14,6 +14,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/smoothcut)
 
 install(TARGETS ${SMOOTHCUT_MODULES} DESTINATION ${module_folder})
 install(TARGETS smoothcut_cli)
+add_dependencies(smoothcut_cli ${SMOOTHCUT_MODULES})
 file(RELATIVE_PATH command_to_modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/smoothcut)
 set_target_properties(smoothcut_cli PROPERTIES INSTALL_RPATH $ORIGIN/${command_to_modules})
 install(DIRECTORY include/smoothcut TYPE INCLUDE)

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "host/api/cuda_module.hpp"
+#include "host/api/device.hpp"
 #include "host/core/overloaded.hpp"
 #include "host/core/refuse.hpp"
 #include "host/methods/fields.hpp"
@@ -42,23 +43,21 @@ std::vector<DeviceInfo> list_gpus() {
   return gpus;
 }
 
+template <class Step>
+auto on_gpu(const std::string& name, const Step& step) {
+  try {
+    return step(load_cuda_module());
+  } catch (const DeviceError& error) {
+    refuse("the device {} cannot be used: {}", name, error.what());
+  }
+}
+
 std::unique_ptr<Backend> open_backend(const DeviceOptions& options) {
   if (options.threads < 0 || options.threads > kMostThreads) refuse("threads must be from 1 to {}", kMostThreads);
   if (options.memory_limit < 0) refuse("the memory limit cannot be negative");
   if (options.name == "cpu") return cpu::make_backend(options.threads, options.memory_limit);
-  int ordinal = 0;
-  if (options.name != "cuda" && !(options.name.starts_with("cuda:") && parse_number(options.name.substr(5), ordinal))) {
-    refuse("there is no device '{}'; choose cpu, cuda or cuda:N", options.name);
-  }
-  try {
-    const gpu::Module& module = load_cuda_module();
-    const int count = module.device_count();
-    if (ordinal < 0 || ordinal >= count)
-      throw DeviceError(fmt::format("CUDA sees {} GPU{}", count, count == 1 ? "" : "s"));
-    return module.open(ordinal, options.memory_limit);
-  } catch (const DeviceError& error) {
-    refuse("the device {} cannot be used: {}", options.name, error.what());
-  }
+  const int ordinal = usable_gpu(options.name);
+  return on_gpu(options.name, [&](const gpu::Module& module) { return module.open(ordinal, options.memory_limit); });
 }
 
 // Why a GPU cannot take a job; empty if it can. A fault in the job itself is thrown.
@@ -105,6 +104,19 @@ double estimated_work(const SparseView& adjacency, const FeatureView& features, 
 }
 
 }  // namespace
+
+int usable_gpu(const std::string& name) {
+  int ordinal = 0;
+  if (name != "cuda" && !(name.starts_with("cuda:") && parse_number(name.substr(5), ordinal)))
+    refuse("there is no device '{}'; choose cpu, cuda or cuda:N", name);
+  return on_gpu(name, [&](const gpu::Module& module) {
+    const int count = module.device_count();
+    if (ordinal < 0 || ordinal >= count)
+      throw DeviceError(fmt::format("CUDA sees {} GPU{}", count, count == 1 ? "" : "s"));
+    module.describe(ordinal);
+    return ordinal;
+  });
+}
 
 int default_threads() { return cpu::default_threads(); }
 

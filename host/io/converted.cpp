@@ -4,8 +4,11 @@
 
 #include "host/core/refuse.hpp"
 #include "host/io/columns/saved.hpp"
+#include "host/io/input.hpp"
 #include "host/io/layout.hpp"
 #include "host/io/limits.hpp"
+#include "host/nodes/mapped.hpp"
+#include "smoothcut/ranks.hpp"
 
 namespace smoothcut {
 namespace {
@@ -83,11 +86,19 @@ Manifest read_manifest(const std::filesystem::path& folder) {
   }
 }
 
+bool holds_only_marks(const SparseView& matrix) {
+  constexpr size_t kPiece = size_t{1} << 20U;
+  for (std::span left = matrix.values; !left.empty(); release_pages(matrix)) {
+    const std::span piece = left.first(std::min(kPiece, left.size()));
+    if (std::ranges::any_of(piece, [](float value) { return value != 0 && value != 1; })) return false;
+    left = left.subspan(piece.size());
+  }
+  return true;
+}
+
 io::Matrix with_pattern(io::Matrix matrix, std::optional<bool> is_pattern) {
   if (auto* sparse = std::get_if<SparseView>(&matrix.view))
-    sparse->pattern = is_pattern
-                          ? *is_pattern
-                          : std::ranges::all_of(sparse->values, [](float value) { return value == 0 || value == 1; });
+    sparse->pattern = is_pattern ? *is_pattern : holds_only_marks(*sparse);
   return matrix;
 }
 
@@ -157,6 +168,20 @@ std::vector<std::string> converted_file_names() {
   names.insert(names.end(), {"features.npy", "labels.npy", "coordinates.npy", "batches.npy",
                              kMissing + std::string(".npy"), kAbsent + std::string(".npy"), kManifest});
   return names;
+}
+
+Input map_converted(const Sources& sources) {
+  std::error_code unknown;
+  const bool is_folder = std::filesystem::exists(sources.graph / (kGraph + std::string(kSparseFiles[0])), unknown);
+  // A path that is not there at all gets the usual message.
+  if (sources.graph.empty() || !sources.features.empty() ||
+      (!is_folder && std::filesystem::exists(sources.graph, unknown))) {
+    refuse(
+        "ranks read their rows from one converted folder; make it with smoothcut convert GRAPH [--features FILE] --out "
+        "FOLDER, and name only that folder");
+  }
+  if (!sources.kinds.empty()) refuse("--kind would make every rank read all features; give it to smoothcut convert");
+  return io::read_all(sources, nullptr, io::open_source, io::Checked::offsets).input;
 }
 
 bool io::is_converted(const ArrayStore& store) { return store.find(std::string(kGraph) + "_indptr").has_value(); }

@@ -66,8 +66,9 @@ auto in_both(const fs::path& first, const fs::path& second, const Step& step) {
 
 class Reader {
  public:
-  Reader(const Sources& sources, const ClusteringSource* clustering, const Opener& open)
+  Reader(const Sources& sources, const ClusteringSource* clustering, const Opener& open, Checked checked)
       : sources_(sources),
+        checked_(checked),
         clustering_(clustering),
         graph_(sources.graph.empty() ? Source{} : open(sources.graph)),
         features_(sources.features.empty() ? graph_.own_features() : open(sources.features)),
@@ -170,7 +171,11 @@ class Reader {
     const bool has_edges = !parts_.graph->is_absent;
     const Joined joined = in_both(first, features_.path, [&] {
       Joined result = join(std::move(*parts_.graph), parts_.features, reading_);
-      validate(std::get<SparseView>(result.adjacency.view), result.features.view);
+      if (checked_ == Checked::all) validate(std::get<SparseView>(result.adjacency.view), result.features.view);
+      for (const Matrix* matrix : {&result.adjacency, &result.features}) {
+        if (const auto* sparse = std::get_if<SparseView>(&matrix->view); sparse != nullptr && checked_ != Checked::all)
+          check_offsets(*sparse);
+      }
       return result;
     });
     const auto storage = std::make_shared<Storage>(joined.adjacency, joined.features);
@@ -204,6 +209,7 @@ class Reader {
   }
 
   const Sources& sources_;
+  Checked checked_;
   const ClusteringSource* clustering_;
   Source graph_;
   Source features_;
@@ -218,11 +224,11 @@ class Reader {
 
 }  // namespace
 
-Clustering read_all(const Sources& sources, const ClusteringSource* clustering, const Opener& open) {
+Clustering read_all(const Sources& sources, const ClusteringSource* clustering, const Opener& open, Checked checked) {
   check_options(sources);
   const ThreadLimit limit(sources.threads);
   const Sources settled = with_graph_from_coordinates(sources);
-  return Reader(settled, clustering, open).read();
+  return Reader(settled, clustering, open, checked).read();
 }
 
 }  // namespace smoothcut::io

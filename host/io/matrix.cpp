@@ -60,13 +60,17 @@ Matrix from_entries(int64_t rows, int64_t cols, std::span<const int32_t> places,
           {offsets, memory}};
 }
 
-void check_structure(const SparseView& matrix) {
+void check_offsets(const SparseView& matrix) {
   if (matrix.indices.size() != matrix.values.size())
     refuse("a sparse matrix has {} indices but {} values", matrix.indices.size(), matrix.values.size());
   if (std::ssize(matrix.offsets) != matrix.rows + 1 || matrix.offsets.front() != 0 ||
       matrix.offsets.back() != std::ssize(matrix.indices) || !std::ranges::is_sorted(matrix.offsets)) {
     refuse("the offsets of a sparse matrix do not rise from 0 to its {} entries", matrix.indices.size());
   }
+}
+
+void check_structure(const SparseView& matrix) {
+  check_offsets(matrix);
   for (const int32_t index : matrix.indices) {
     if (index < 0 || index >= matrix.cols) refuse("a sparse matrix names index {} of {}", index, matrix.cols);
   }

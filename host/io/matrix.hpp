@@ -29,7 +29,9 @@ inline std::span<const float> values_to_add(const SparseView& matrix) {
   return matrix.pattern ? std::span<const float>() : matrix.values;
 }
 
-/// Throws InputError unless the offsets and indices can be followed.
+/// Throws InputError unless the offsets can be followed.
+void check_offsets(const SparseView& matrix);
+/// The same for the indices too.
 void check_structure(const SparseView& matrix);
 
 /// The row and the column of each entry, as `from_entries` takes them.

@@ -21,7 +21,7 @@ struct Settings {
   std::vector<int64_t> taken;  ///< The bytes that another program holds on each device.
   int64_t multiprocessors = 132;
   int64_t l2_bytes = 50 * kMebibyte;
-  uint64_t seed = 1;  ///< Of the order of blocks and warps.
+  uint64_t seed = 1;  ///< Of the order of blocks, warps and streams.
   bool counts_sectors = false;
 };
 Settings& settings();

@@ -8,6 +8,7 @@
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/input_options.hpp"
+#include "tools/cli/on_ranks.hpp"
 #include "tools/cli/output_folder.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/cli/results.hpp"
@@ -104,10 +105,13 @@ void run(const Arguments& arguments) {
   if (arguments.out.empty() && !arguments.dry_run) throw InputError("--out is required (see --help)");
   // Without the module, this fails before the fit and not after it.
   if (std::ostream nowhere(nullptr); arguments.extras.parquet) write_parquet(nowhere, {});
-  if (!arguments.out.empty()) check_writable(arguments.out, outcome.files);
-  Input input = read_input(on_threads(arguments.sources, arguments.device.threads));
-  if (!arguments.out.empty()) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
-  validate(input.layout, input.features, outcome.options);
+  const bool writes = is_writer() && !arguments.out.empty();
+  const bool shows = is_writer() && !arguments.quiet;
+  if (writes) check_writable(arguments.out, outcome.files);
+  Input input = read_for_share(on_threads(arguments.sources, arguments.device.threads));
+  if (writes) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
+  if (ranks() == nullptr) validate(input.layout, input.features, outcome.options);
+  const Share share = share_of(input);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;
   outcome.load_seconds = elapsed();
@@ -115,28 +119,36 @@ void run(const Arguments& arguments) {
   print_notes(input.notes);
 
   std::string reason;
-  if (outcome.device_options.name == "auto") {
+  if (outcome.device_options.name == "auto" && ranks() == nullptr) {
     const DeviceChoice choice =
         choose_device(input.adjacency, input.features, outcome.options, arguments.device.memory_limit);
     outcome.device_options.name = choice.name;
     if (!choice.note.empty()) outcome.input_notes.push_back(choice.note);
     reason = ": " + choice.reason;
   }
-  Device device(outcome.device_options);
+  std::optional<Device> alone;
+  Device& device = ranks() == nullptr ? alone.emplace(outcome.device_options) : open_on_ranks(outcome);
+  if (outcome.ranks) reason = fmt::format(" in rank 0 of {}, over {}", outcome.ranks->count, outcome.ranks->transport);
   outcome.device = device.info();
   outcome.start_seconds = elapsed() - outcome.load_seconds;
-  if (!arguments.quiet) fmt::print(stderr, "using {} ({}){}\n", outcome.device.name, outcome.device.model, reason);
+  if (shows) fmt::print(stderr, "using {} ({}){}\n", outcome.device.name, outcome.device.model, reason);
 
   if (arguments.dry_run) {
-    print_plan(plan(device, input.layout, input.features, outcome.options));
+    const Plan planned = plan(device, share.layout, share.features, outcome.options);
+    if (is_writer()) print_plan(planned);
     return;
   }
   {
     ProgressBar bar;
-    outcome.result = cluster(device, input.layout, input.features, outcome.options, [&](const Progress& progress) {
-      if (!arguments.quiet) bar.show(progress);
+    outcome.result = cluster(device, share.layout, share.features, outcome.options, [&](const Progress& progress) {
+      if (shows) bar.show(progress);
       return true;
     });
+  }
+  gather_peaks(outcome);
+  if (!is_writer()) {
+    serve_writer(outcome);
+    return;
   }
   if (!input.layout.adjacency) input.adjacency = outcome.result.layout.edges.view();
   score_runs(outcome, input.adjacency, input.labels);
@@ -170,6 +182,7 @@ void add_cluster(CLI::App& app) {
   command.add_flag("--dry-run", arguments->dry_run,
                    "Only print the plan and the memory that it needs; --out may be left out");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");
+  add_mpi_flag(command);
   add_device_options(command, arguments->device);
   add_settings(command, *arguments);
   command.footer(

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "tools/cli/on_ranks.hpp"
+
 namespace smoothcut::cli {
 
 CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
@@ -71,7 +73,14 @@ CLI::Option* add_input_options(CLI::App& command, Sources& sources) {
   return graph;
 }
 
+void add_mpi_flag(CLI::App& command) {
+  command.add_flag(kMpiFlag)
+      ->description("Share the work among the ranks of mpirun or srun; GRAPH is a converted folder")
+      ->disable_flag_override();
+}
+
 void print_notes(std::span<const std::string> notes) {
+  if (!is_writer()) return;
   for (const std::string& note : notes) fmt::print(stderr, "note: {}\n", note);
 }
 

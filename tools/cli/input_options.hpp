@@ -10,6 +10,8 @@ namespace smoothcut::cli {
 /// Returns the positional option, GRAPH.
 CLI::Option* add_input_options(CLI::App& command, Sources& sources);
 
+void add_mpi_flag(CLI::App& command);
+
 inline Sources on_threads(Sources sources, int threads) {
   sources.threads = threads;
   return sources;

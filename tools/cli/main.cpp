@@ -2,6 +2,7 @@
 
 #include "tools/cli/commands.hpp"
 #include "tools/cli/interrupt.hpp"
+#include "tools/cli/on_ranks.hpp"
 
 namespace {
 
@@ -10,7 +11,9 @@ enum Status : std::uint8_t { kDone = 0, kFailed = 1, kBadInput = 2 };
 // A message is one line, whatever a file name or a file's content put into it.
 int fail(Status status, std::string message) {
   std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
-  std::fputs(("smoothcut: " + message + "\n").c_str(), stderr);
+  const std::string line = "smoothcut: " + message + "\n";
+  if (smoothcut::Ranks* ranks = smoothcut::cli::ranks()) ranks->fail(status, line);
+  std::fputs(line.c_str(), stderr);
   return status;
 }
 
@@ -31,7 +34,7 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    return cli::is_writer() ? app.exit(request) : kDone;
   }
   return kDone;
 }
@@ -41,9 +44,11 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   smoothcut::cli::exit_on_interrupt();
   try {
+    smoothcut::cli::start_ranks({argv, argv + argc});
     const int status = run(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       return fail(kFailed, "cannot write to standard output: " + std::generic_category().message(errno));
+    smoothcut::cli::end_ranks();
     return status;
   } catch (const CLI::ParseError& error) {
     return fail(kBadInput, std::string(error.what()) + " (see --help)");

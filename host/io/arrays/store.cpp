@@ -57,8 +57,10 @@ Matrix read_sparse(const ArrayStore& store, const std::string& prefix) {
   if (std::ssize(offsets.values) - 1 != rows)
     refuse("{0}shape says {1} rows but {0}indptr has {2}", prefix, rows, std::ssize(offsets.values) - 1);
   check_claim(rows, cols, std::ssize(values.values) + rows);
-  const Matrix matrix{SparseView{rows, cols, offsets.values, indices.values, values.values},
-                      {offsets.owner, indices.owner, values.owner}};
+  const bool mapped = is_mapping(indices.owner) && is_mapping(values.owner);
+  const Matrix matrix{
+      SparseView{rows, cols, offsets.values, indices.values, values.values, false, nullptr, false, mapped},
+      {offsets.owner, indices.owner, values.owner}};
   return format == "csc" ? transposed(matrix) : matrix;
 }
 

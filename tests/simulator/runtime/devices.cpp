@@ -97,6 +97,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetPCIBusId(char* text, int length, int ordinal) {
+  if (!exists(ordinal)) return fail(cudaErrorInvalidDevice);
+  std::snprintf(text, length, "0000:%02x:00.0", ordinal);
+  return cudaSuccess;
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
   if (!exists(ordinal)) return fail(cudaErrorInvalidDevice);
   const std::map<cudaDeviceAttr, int64_t> values{{cudaDevAttrMultiProcessorCount, settings().multiprocessors},

@@ -54,6 +54,7 @@ struct CUstream_st {  // NOLINT(readability-identifier-naming)
   std::deque<simulator::Work> queue;
   int64_t finished = 0;
   std::unique_ptr<CUgraph_st> recording;
+  std::shared_ptr<void> alive = std::make_shared<int>();  ///< Another stream's wait may outlive it.
 
   int64_t queued() const { return finished + std::ssize(queue); }
   void push(simulator::Work work);

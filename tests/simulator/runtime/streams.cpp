@@ -50,6 +50,29 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
   return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  if (least != nullptr) *least = 0;
+  if (greatest != nullptr) *greatest = -5;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int /*priority*/) {
+  return cudaStreamCreateWithFlags(stream, flags);
+}
+
+// It waits for the event's last record before this call. With an even seed the other stream runs at once, ahead of
+// what this one has queued, so that a wait which is missing there shows too.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  const auto lock = enter();
+  if (checked(stream).recording) return fail(cudaErrorStreamCaptureIsolation);
+  if (event->stream == nullptr) return cudaSuccess;
+  if (settings().seed % 2 == 0) event->stream->run_until(event->position);
+  stream->push([awaited = *event, alive = std::weak_ptr(event->stream->alive)] {
+    if (!alive.expired()) awaited.stream->run_until(awaited.position);
+  });
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const auto lock = enter();
   checked(stream).run_until(stream->queued());
