@@ -16,3 +16,5 @@ if(SMOOTHCUT_HAS_CUDA)
   set(pip_libraries $ORIGIN/../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
   set_target_properties(smoothcut_cuda PROPERTIES INSTALL_RPATH ${pip_libraries})
 endif()
+
+add_subdirectory(ranks)

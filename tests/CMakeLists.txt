@@ -27,3 +27,4 @@ target_link_libraries(dump_pass PRIVATE smoothcut::io smoothcut_cpu fmt::fmt Ope
 
 add_subdirectory(simulator)
 add_subdirectory(io)
+add_subdirectory(ranks)

@@ -35,15 +35,6 @@ Json json_of(const Metrics& metrics) {
   return object;
 }
 
-// getrusage would count the memory of the process that started this one.
-int64_t peak_host_bytes() {
-  std::ifstream status("/proc/self/status");
-  int64_t kibibytes = 0;
-  for (std::string word; status >> word && word != "VmHWM:";) continue;
-  status >> kibibytes;
-  return kibibytes * 1024;
-}
-
 Json settings_json(const Outcome& outcome) {
   Json object{{"k", outcome.options.clusters == kChooseClusters ? Json("auto") : Json(outcome.options.clusters)},
               {"preset", outcome.preset.empty() ? Json() : Json(outcome.preset)}};
@@ -130,10 +121,21 @@ void add_markers(Json& summary, const Diagnosis& diagnosis, const Names& names) 
 
 }  // namespace
 
+// getrusage would count the memory of the process that started this one.
+int64_t peak_host_bytes() {
+  std::ifstream status("/proc/self/status");
+  int64_t kibibytes = 0;
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  status >> kibibytes;
+  return kibibytes * 1024;
+}
+
 Json brief_summary(const Outcome& outcome) {
   const Result& result = outcome.result;
   const InputCounts& input = result.input;
   const Run& run = result.best();
+  const std::optional<RanksAccount>& ranks = outcome.ranks;
+  const int64_t host_bytes = std::max(peak_host_bytes(), ranks ? ranks->peak_host_bytes : 0);
   Json summary{
       {"format_version", kFormatVersion},
       {"smoothcut_version", SMOOTHCUT_VERSION},
@@ -171,9 +173,12 @@ Json brief_summary(const Outcome& outcome) {
         {"report", outcome.report_seconds},
         {"total", outcome.total_seconds}}},
       {"stage_seconds", Json::object()},
-      {"peak_memory_bytes", {{"host", peak_host_bytes()}, {"device", result.peak_device_bytes}}},
+      {"peak_memory_bytes", {{"host", host_bytes}, {"device", result.peak_device_bytes}}},
       {"files", outcome.files},
   };
+  if (ranks)
+    summary["ranks"] = {
+        {"count", ranks->count}, {"transport", ranks->transport}, {"bytes_received", ranks->bytes_received}};
   summary["input"].update(json_of(outcome.input_counts));
   for (const auto& [stage, seconds] : result.stage_seconds) summary["stage_seconds"][stage] = seconds;
   if (!outcome.metrics.empty()) {

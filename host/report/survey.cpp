@@ -26,6 +26,12 @@ void for_each_value(const DenseView& matrix, int64_t row, const Visit& visit) {
   for (int64_t col = 0; col < matrix.cols; ++col) visit(col, matrix.values[row * matrix.cols + col]);
 }
 
+// Entries drawn from all over a mapped file would otherwise bring all of it into memory.
+template <class Matrix>
+void hold_only(const Matrix& matrix, int64_t entry, int64_t& stretch) {
+  if (const int64_t at = entry / kValuesHeld; std::exchange(stretch, at) != at) release_pages(matrix);
+}
+
 // Keeps the strongest.
 void trim(std::vector<Marker>& markers) {
   const auto end = markers.begin() + std::min(kMostMarkers, std::ssize(markers));
@@ -39,14 +45,11 @@ std::vector<std::vector<Marker>> leading_columns(const Groups& groups, const Mat
   const int64_t row_length = std::max<int64_t>(1, std::ssize(matrix.values) / matrix.rows);
   const auto members = groups.members(std::clamp(kFeatureBudget / row_length / groups.count(), kFewestRows, kMostRows));
   const auto nodes = static_cast<double>(groups.nodes());
-  [[maybe_unused]] int64_t stretch = 0;
+  int64_t stretch = 0;
   const auto for_each_weighted = [&](int32_t group, const auto& visit) {
     const double weight = static_cast<double>(groups.size(group)) / static_cast<double>(members[group].size());
     for (const int32_t row : members[group]) {
-      if constexpr (std::is_same_v<Matrix, DenseView>) {
-        // Rows drawn from all over a mapped file would otherwise bring all of it into memory.
-        if (const int64_t at = row * row_length / kValuesHeld; std::exchange(stretch, at) != at) release_pages(matrix);
-      }
+      hold_only(matrix, row * row_length, stretch);
       for_each_value(matrix, row, [&](int64_t col, double value) { visit(col, weight * value, value); });
     }
   };
@@ -109,9 +112,11 @@ Links links_between(const Groups& groups, const SparseView& adjacency) {
   std::vector<uint64_t> pairs;
   pairs.reserve(taken);
   int32_t row = 0;
+  int64_t stretch = 0;
   for (int64_t index = 0; index < taken; ++index) {
     const int64_t first = index * stored / taken;
     const int64_t entry = first + random.below((index + 1) * stored / taken - first, index);
+    hold_only(adjacency, entry, stretch);
     while (adjacency.offsets[row + 1] <= entry) ++row;
     const auto [low, high] = std::minmax(row, adjacency.indices[entry]);
     if (low != high && (adjacency.values.empty() || adjacency.values[entry] != 0))

@@ -54,6 +54,7 @@ struct SparseView {
   const FeatureDescription* description = nullptr;  ///< Only for features.
   /// Whether the entries only mark places, as in a list without weights. The values are then 1, and repeats count once.
   bool pattern = false;
+  bool mapped = false;  ///< As in DenseView, for the indices and the values.
 };
 
 /// Rows that lie side by side.

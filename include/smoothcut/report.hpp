@@ -15,6 +15,14 @@
 
 namespace smoothcut {
 
+/// How ranks shared a fit. The bytes are the most of any one rank.
+struct RanksAccount {
+  int count = 1;
+  std::string transport;
+  std::int64_t bytes_received = 0;
+  std::int64_t peak_host_bytes = 0;
+};
+
 /// A fit, and what was done around it.
 struct Outcome {
   std::string preset;
@@ -31,7 +39,11 @@ struct Outcome {
   double start_seconds = 0;  ///< Of the device.
   double report_seconds = 0;
   double total_seconds = 0;
+  std::optional<RanksAccount> ranks;
 };
+
+/// The most resident memory that this process has had.
+std::int64_t peak_host_bytes();
 
 /// Fills `metrics` and `homophily`, if any node is labelled. An adjacency on a device gives no homophily.
 void score_runs(Outcome& outcome, const SparseView& adjacency, std::span<const std::int32_t> labels);

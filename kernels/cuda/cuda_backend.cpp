@@ -107,6 +107,7 @@ std::unique_ptr<Backend> open(int ordinal, int64_t memory_limit) {
 
 const smoothcut::gpu::Module* smoothcut_cuda_module() {
   namespace gpu = smoothcut::gpu;
-  static constexpr gpu::Module kModule{SMOOTHCUT_VERSION, gpu::device_count, gpu::describe, gpu::open};
+  static constexpr gpu::Module kModule{SMOOTHCUT_VERSION, gpu::device_count, gpu::describe, gpu::open,
+                                       gpu::bus_address};
   return &kModule;
 }

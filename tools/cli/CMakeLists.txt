@@ -5,6 +5,3 @@ target_link_libraries(smoothcut_cli PRIVATE smoothcut::io smoothcut::report smoo
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::nettle)
 # Little here is hot, and CLI11 is slow to optimise.
 target_compile_options(smoothcut_cli PRIVATE -O1)
-if(TARGET smoothcut_cuda)
-  add_dependencies(smoothcut_cli smoothcut_cuda)
-endif()

@@ -9,6 +9,7 @@
 
 #include "smoothcut/errors.hpp"
 #include "smoothcut/learned_graph.hpp"
+#include "tools/cli/on_ranks.hpp"
 #include "tools/cli/output_folder.hpp"
 #include "tools/cli/result_tables.hpp"
 
@@ -98,7 +99,7 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   writers[kClusters] = [&](std::ostream& out) { write_clusters(out, run, input.names); };
   writers[kParquet] = [&](std::ostream& out) { write_parquet(out, clusters_table(run, input.names)); };
   writers[kLevels] = [&](std::ostream& out) { write_levels(out, run.diagnosis.value().tree, input.names); };
-  writers[kEmbedding] = [&](std::ostream& out) { write_npy(out, outcome.result.embedding.view()); };
+  writers[kEmbedding] = [&](std::ostream& out) { write_embedding(out, outcome.result); };
   writers[kEdges] = [&](std::ostream& out) {
     write_edges(out, learned_edges(input.adjacency, run.rounds), input.names);
   };
@@ -110,6 +111,7 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   writers[kSummary] = [&](std::ostream& out) {
     outcome.total_seconds = elapsed();
     out << summary_json(outcome, input.names);
+    await_ranks();
   };
 
   std::vector<OutputFile> files;
