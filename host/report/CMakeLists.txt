@@ -10,7 +10,8 @@ function(smoothcut_read_page_sources variable)
 endfunction()
 smoothcut_read_page_sources(html page.html)
 smoothcut_read_page_sources(style page.css)
-smoothcut_read_page_sources(script elements.js charts.js tsne.js map.js sections.js main.js)
+smoothcut_read_page_sources(script elements.js charts.js stored.js tsne.js map.js slides.js network.js
+  tree.js cards.js opening.js details.js main.js)
 configure_file(page_sources.hpp.in page_sources.hpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -22,4 +23,5 @@ target_link_libraries(smoothcut_report PUBLIC smoothcut
 # So that rounding is an instruction, not a call.
 set_source_files_properties(sketch.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # These are not hot, and nlohmann-json is slow to optimise.
-set_source_files_properties(summary.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(summary.cpp report.cpp branches.cpp pictures.cpp findings.cpp wording.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)

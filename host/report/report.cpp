@@ -4,30 +4,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "host/core/refuse.hpp"
 #include "host/report/outcome.hpp"
-#include "host/report/sketch.hpp"
-#include "host/report/summary.hpp"
+#include "host/report/page_parts.hpp"
 #include "host/report/survey.hpp"
 #include "page_sources.hpp"
 
 namespace smoothcut {
 namespace {
 
-constexpr int64_t kTypicalNodes = 5;
+// Pickles keep this data. page/stored.js brings that of earlier versions up to date.
+constexpr int kDataVersion = 2;
+constexpr int32_t kMostInMatrix = 50;  // Clusters, and classes. The others share a last row or column.
+constexpr int64_t kMostNeighbours = 5;
 constexpr int64_t kMostCurvePoints = 400;
-
-// A long name loses its middle, since URLs and paths differ at their ends.
-std::string shortened(std::string name) {
-  constexpr size_t kKeptAtEachEnd = 48;
-  if (name.size() <= 2 * kKeptAtEachEnd + 8) return name;
-  const auto character_at = [&](size_t byte) {
-    while (byte > 0 && (static_cast<unsigned char>(name[byte]) & 0xC0U) == 0x80U) --byte;
-    return byte;
-  };
-  return name.substr(0, character_at(kKeptAtEachEnd)) + "…" + name.substr(character_at(name.size() - kKeptAtEachEnd));
-}
 
 // [index, value] for evenly spaced entries, the first and the last among them.
 template <class T>
@@ -41,92 +32,114 @@ Json curve_of(const std::vector<T>& values) {
   return points;
 }
 
-template <class View>
-bool is_readable(const View& view, int64_t nodes) {
-  if (view.on_device || view.rows == 0) return false;
-  if (view.rows != nodes) refuse("the report was given {} rows for a fit of {} nodes", view.rows, nodes);
-  return view.cols > 0;
+double rounded(double share) { return std::round(share * 1e4) / 1e4; }
+
+// Each is an id, and then its caption if it has one.
+Json members_json(std::span<const int32_t> nodes, const Names& names) {
+  Json members = Json::array();
+  for (const int32_t node : nodes) {
+    Json& member = members.emplace_back(Json::array({shortened(names.node(node))}));
+    if (!caption_of(names, node).empty()) member.push_back(shortened(called(names, node)));
+  }
+  return members;
 }
 
-Json clusters_json(const Groups& groups, const Outcome& outcome, const FeatureView& features, const DenseMatrix& sketch,
-                   const Names& names) {
-  const Run& run = outcome.result.best();
-  std::vector<std::vector<Marker>> markers(groups.listed());
-  if (run.diagnosis) {
-    std::copy_n(run.diagnosis->markers.begin(), groups.listed(), markers.begin());
-  } else if (std::visit([&](const auto& view) { return is_readable(view, groups.nodes()); }, features)) {
-    markers = typical_features(groups, features);
+Json card_json(const Profile& profile, const Names& names, const Wording& wording) {
+  Json card{{"number", profile.cluster},
+            {"size", profile.size},
+            {"name", profile.name},
+            {"traits", Json::array()},
+            {"connected", members_json(profile.best_connected, names)},
+            {"typical", members_json(profile.typical, names)}};
+  for (const Trait& trait : profile.traits) {
+    const auto [subject, inside, elsewhere] = wording.phrase(trait);
+    card["traits"].push_back({wording.list_of(trait), subject, inside, elsewhere});
   }
-  const auto central = central_nodes(groups, outcome.result.sample.nodes, sketch, kTypicalNodes);
-  const auto some = groups.members(kTypicalNodes);
-
-  Json clusters = Json::array();
-  for (int32_t group = 0; group < groups.listed(); ++group) {
-    // A small cluster of a large graph may have no node in the sample.
-    const bool is_sampled = !central[group].empty();
-    Json entry{{"size", groups.size(group)}, {"features", Json::array()}, {"sampled", is_sampled}};
-    for (const Marker& marker : markers[group])
-      entry["features"].push_back({{"name", shortened(names.feature(marker.feature))}, {"lead", marker.lead}});
-    for (const int32_t node : (is_sampled ? central : some)[group])
-      entry["nodes"].push_back(shortened(names.node(node)));
-    clusters.push_back(entry);
-  }
-  return clusters;
+  if (profile.links_inside) card["inside"] = rounded(*profile.links_inside);
+  if (profile.stability) card["stability"] = rounded(*profile.stability);
+  if (profile.main_class)
+    card["class"] = Json::array({shortened(names.class_name(*profile.main_class)), rounded(profile.main_class_share)});
+  return card;
 }
 
-Json confusion_json(const Confusion& confusion, const Names& names) {
-  Json object{{"classes", Json::array()}, {"other_classes", confusion.other_classes}, {"counts", confusion.counts}};
-  for (const int32_t label : confusion.classes) {
-    if (!names.classes.empty() && label >= std::ssize(names.classes)) refuse("class {} has no name", label);
-    object["classes"].push_back(shortened(names.class_name(label)));
+// Each is a cluster's place, and its share of this one's links.
+Json neighbours_json(const Counts& ends, int32_t own) {
+  Json neighbours = Json::array();
+  for (const int32_t other : largest_of(ends, kMostNeighbours + 1)) {
+    if (other != own && other < kMostCards && std::ssize(neighbours) < kMostNeighbours)
+      neighbours.push_back({other, rounded(share_of(ends, other))});
   }
-  return object;
+  return neighbours;
 }
 
-// A node's class is its row of the confusion matrix.
-Json map_json(const Result& result, const DenseMatrix& sketch, std::span<const int32_t> labels,
-              std::span<const int32_t> classes, const Names& names) {
-  const Run& run = result.best();
-  std::vector<std::string> ids;
-  std::vector<int32_t> clusters;
-  std::vector<int32_t> orders;
-  std::vector<int64_t> rows;
-  for (const int32_t node : result.sample.nodes) {
-    ids.push_back(shortened(names.node(node)));
-    clusters.push_back(run.clusters[node]);
-    if (!run.orders.empty()) orders.push_back(run.orders[node]);
-    if (!classes.empty())
-      rows.push_back(labels[node] < 0 ? -1 : std::ranges::find(classes, labels[node]) - classes.begin());
+// A column for each cluster. `row_of` gives a key's row.
+template <class RowOf>
+Json matrix_of(const Tally& tally, int64_t rows, const RowOf& row_of) {
+  std::vector matrix(std::min<int64_t>(rows, kMostInMatrix + 1),
+                     std::vector<int64_t>(std::min<size_t>(tally.size(), kMostInMatrix + 1)));
+  for (int32_t cluster = 0; cluster < std::ssize(tally); ++cluster) {
+    for (const auto& [key, count] : tally[cluster]) matrix[row_of(key)][std::min(cluster, kMostInMatrix)] += count;
   }
-  const PackedRows packed = pack(sketch);
-  return {{"nodes", ids},         {"clusters", clusters},    {"orders", orders},        {"classes", rows},
-          {"width", sketch.cols}, {"digits", packed.digits}, {"scales", packed.scales}, {"packed", packed.text}};
+  return matrix;
+}
+
+// Returns the classes that have a row of their own.
+std::vector<int32_t> add_confusion(Json& data, const Run& run, const Input& input) {
+  const Tally tally = classes_in(run, input.labels);
+  Counts sizes;
+  for (const Counts& classes : tally) {
+    for (const auto& [label, count] : classes) sizes[label] += count;
+  }
+  std::vector<int32_t> listed = largest_of(sizes, kMostInMatrix);
+  if (listed.empty()) return listed;
+  const auto row_of = [&](int32_t label) { return std::ranges::find(listed, label) - listed.begin(); };
+  Json& confusion = data["confusion"] = {{"other_classes", sizes.size() - listed.size()},
+                                         {"counts", matrix_of(tally, std::ssize(sizes), row_of)}};
+  for (const int32_t label : listed) confusion["classes"].push_back(shortened(input.names.class_name(label)));
+  return listed;
 }
 
 }  // namespace
 
+std::string report_data(const Outcome& outcome, const Input& input, const Profiles& profiles) {
+  const Run& run = outcome.result.best();
+  check_names(outcome.result.input, input.names);
+  if (profiles.clusters.size() != run.sizes.size())
+    refuse("there are {} profiles for {} clusters", profiles.clusters.size(), run.sizes.size());
+  Describer describer(run, input);
+
+  Json data{{"version", kDataVersion},
+            {"summary", brief_summary(outcome)},
+            {"findings", findings(outcome, profiles)},
+            {"rows_sampled", profiles.rows_sampled},
+            {"sizes", curve_of(run.sizes)},
+            {"losses", curve_of(run.losses)},
+            {"tree", tree_json(run, describer)},
+            {"search", search_json(run, input.names)}};
+  for (int32_t cluster = 0; cluster < std::min<int64_t>(kMostCards, std::ssize(run.sizes)); ++cluster) {
+    Json card = card_json(profiles.clusters[cluster], input.names, describer.wording());
+    card["neighbours"] = profiles.edges > 0 ? neighbours_json(profiles.ends[cluster], cluster) : Json::array();
+    data["clusters"].push_back(std::move(card));
+  }
+  if (profiles.edges > 0) {
+    const auto row_of = [](int32_t cluster) { return std::min(cluster, kMostInMatrix); };
+    data["links"] = {{"ends", matrix_of(profiles.ends, std::ssize(run.sizes), row_of)},
+                     {"edges", profiles.edges},
+                     {"sampled", profiles.edges_sampled}};
+  }
+  const std::vector<int32_t> classes = add_confusion(data, run, input);
+  if (input.layout.coordinates.empty()) {
+    data["map"] = map_json(outcome.result, input, classes);
+  } else {
+    data["slides"] = slides_json(run, input);
+  }
+  return text_of(data);
+}
+
 std::string report_data(const Outcome& outcome, const SparseView& adjacency, const FeatureView& features,
                         std::span<const int32_t> labels, const Names& names) {
-  const Result& result = outcome.result;
-  const Groups groups(result.best());
-  if (!labels.empty() && std::ssize(labels) != groups.nodes())
-    refuse("there are {} labels for {} nodes", labels.size(), groups.nodes());
-  check_names(result.input, names);
-
-  const DenseMatrix sketch = sketch_of(result.sample.points);
-  const Confusion confusion = confusion_of(groups, labels);
-  Json data{{"summary", brief_summary(outcome)},
-            {"clusters", clusters_json(groups, outcome, features, sketch, names)},
-            {"sizes", curve_of(result.best().sizes)},
-            {"losses", curve_of(result.best().losses)},
-            {"named_features", !names.features.empty()}};
-  if (is_readable(adjacency, groups.nodes())) {
-    const Links links = links_between(groups, adjacency);
-    if (links.edges > 0) data["links"] = {{"ends", links.ends}, {"edges", links.edges}, {"sampled", links.sampled}};
-  }
-  if (!confusion.classes.empty()) data["confusion"] = confusion_json(confusion, names);
-  if (!sketch.values.empty()) data["map"] = map_json(result, sketch, labels, confusion.classes, names);
-  return text_of(data);
+  const Input input{adjacency, features, labels, names};
+  return report_data(outcome, input, profile_clusters(outcome.result, input));
 }
 
 void write_report(std::ostream& out, std::string_view data) {

@@ -1,5 +1,6 @@
 #include "host/report/sketch.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/ops/random.hpp"
@@ -46,15 +47,16 @@ DenseMatrix sketch_of(const DenseMatrix& points) {
   return sketch;
 }
 
-std::vector<std::vector<int32_t>> central_nodes(const Groups& groups, std::span<const int32_t> nodes,
-                                                const DenseMatrix& sketch, int64_t most) {
-  std::vector<std::vector<int32_t>> rows(groups.count());
-  for (int32_t row = 0; row < sketch.rows; ++row) rows[groups.of(nodes[row])].push_back(row);
-  std::vector<std::vector<int32_t>> found(groups.listed());
-  for (int32_t group = 0; group < groups.listed(); ++group) {
-    const std::vector<double> mean = mean_of(sketch, rows[group]);
+std::vector<std::vector<int32_t>> central_nodes(const Run& run, std::span<const int32_t> nodes,
+                                                const DenseMatrix& sketch) {
+  std::vector<std::vector<int32_t>> rows(run.sizes.size());
+  for (int32_t row = 0; row < sketch.rows; ++row) rows[run.clusters[nodes[row]]].push_back(row);
+  std::vector<std::vector<int32_t>> found(run.sizes.size());
+  for (int32_t cluster = 0; cluster < std::ssize(run.sizes); ++cluster) {
+    if (rows[cluster].empty()) continue;
+    const std::vector<double> mean = mean_of(sketch, rows[cluster]);
     std::vector<std::pair<double, int32_t>> ranked;
-    for (const int32_t row : rows[group]) {
+    for (const int32_t row : rows[cluster]) {
       const std::span<const float> values = row_of(sketch, row);
       double along = 0;
       double squares = 0;
@@ -65,29 +67,23 @@ std::vector<std::vector<int32_t>> central_nodes(const Groups& groups, std::span<
       ranked.emplace_back(squares > 0 ? -along / std::sqrt(squares) : 0, nodes[row]);
     }
     std::ranges::sort(ranked);
-    ranked.resize(std::min(most, std::ssize(ranked)));
-    for (const auto& [key, node] : ranked) found[group].push_back(node);
+    for (const auto& [key, node] : ranked) found[cluster].push_back(node);
   }
   return found;
 }
 
 PackedRows pack(const DenseMatrix& sketch) {
-  constexpr int kBase = 91;
   // In few columns one digit would put the points on a visible lattice; in many, the errors average out.
   PackedRows packed{.digits = sketch.cols <= kMostColumns / 2 ? 2 : 1};
-  const int middle = (packed.digits == 2 ? kBase * kBase : kBase) / 2;
-  packed.text.resize(sketch.values.size() * packed.digits);
-  char* next = packed.text.data();
+  const int middle = (packed.digits == 2 ? kPackingBase * kPackingBase : kPackingBase) / 2;
+  packed.text.reserve(sketch.values.size() * packed.digits);
   for (int64_t row = 0; row < sketch.rows; ++row) {
     float scale = 0;
     for (const float value : row_of(sketch, row)) scale = std::max(scale, std::abs(value));
     packed.scales.push_back(scale);
     const double step = scale > 0 ? middle / double{scale} : 0;
-    for (const float value : row_of(sketch, row)) {
-      const int64_t level = std::lrint(value * step) + middle;
-      if (packed.digits == 2) *next++ = static_cast<char>('#' + level / kBase);
-      *next++ = static_cast<char>('#' + level % kBase);
-    }
+    for (const float value : row_of(sketch, row))
+      append_digits(packed.text, std::lrint(value * step) + middle, packed.digits);
   }
   return packed;
 }

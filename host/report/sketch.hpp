@@ -4,17 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "host/report/survey.hpp"
+#include "smoothcut/cluster.hpp"
 
 namespace smoothcut {
 
 /// Centred rows of at most 128 columns. Wider ones are folded with random signs, which keeps distances in expectation.
 DenseMatrix sketch_of(const DenseMatrix& points);
 
-/// For each listed cluster, up to `most` of the sampled nodes, by their cosine with its mean. The least distance would
+/// For each cluster, its sampled nodes, by their cosine with its mean. The least distance would
 /// favour short rows, such as those of nodes with hardly any features.
-std::vector<std::vector<int32_t>> central_nodes(const Groups& groups, std::span<const int32_t> nodes,
-                                                const DenseMatrix& sketch, int64_t most);
+std::vector<std::vector<int32_t>> central_nodes(const Run& run, std::span<const int32_t> nodes,
+                                                const DenseMatrix& sketch);
 
 /// A value is its row's scale times a number from -1 to 1, written in base 91 with the characters from '#'.
 struct PackedRows {
@@ -24,5 +24,12 @@ struct PackedRows {
 };
 
 PackedRows pack(const DenseMatrix& sketch);
+
+inline constexpr int kPackingBase = 91;
+/// Appends a whole number from 0, in one or two of those digits.
+inline void append_digits(std::string& text, int64_t level, int digits) {
+  if (digits == 2) text += static_cast<char>('#' + level / kPackingBase);
+  text += static_cast<char>('#' + level % kPackingBase);
+}
 
 }  // namespace smoothcut

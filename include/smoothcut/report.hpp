@@ -1,5 +1,5 @@
 // A finished fit in words, as summary.json and as report.html. These functions are in the target smoothcut::report;
-// docs/output.md describes what they write.
+// docs/output.md and docs/report.md describe what they write.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +12,7 @@
 #include "smoothcut/cluster.hpp"
 #include "smoothcut/metrics.hpp"
 #include "smoothcut/names.hpp"
+#include "smoothcut/profiles.hpp"
 
 namespace smoothcut {
 
@@ -57,9 +58,10 @@ std::string describe(const Outcome& outcome);
 /// The text of summary.json.
 std::string summary_json(const Outcome& outcome, const Names& names = {});
 
-/// All that the page shows, as JSON text of bounded size, so that it can be kept when the arrays are gone. The arrays
-/// are those that were fitted; large ones are sampled. One that is on a device is not read, and the parts that need it
-/// are left out. `labels` is empty, or one class for each node, where -1 means unlabelled.
+/// All that the page shows, as JSON text of bounded size, so that it can be kept when the arrays are gone. `profiles`
+/// is what `profile_clusters` gave for this result and input.
+std::string report_data(const Outcome& outcome, const Input& input, const Profiles& profiles);
+/// The same from bare arrays. `labels` is empty, or one class for each node, where -1 means unlabelled.
 std::string report_data(const Outcome& outcome, const SparseView& adjacency, const FeatureView& features,
                         std::span<const std::int32_t> labels = {}, const Names& names = {});
 

@@ -1,78 +1,21 @@
 """report.html, as headless Chromium shows it."""
 
 import json
-import shutil
-import subprocess
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
+import re
 
 import numpy as np
 import pytest
-from conftest import cluster, smoothcut
+from conftest import DEVICE, cluster, smoothcut
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import confusion_matrix
+from slides import three_slides
 from test_cluster import QUICK, read_clusters, sparse
+from test_profiles import accounts, read_table  # noqa: F401
 
-ALWAYS = {"map", "sizes", "clusters", "links", "time", "settings"}
+from tests.python.page import as_it_stands, browser, fact, parts, show
 
-
-@dataclass
-class Element:
-    tag: str
-    attributes: dict
-    children: list = field(default_factory=list)
-
-    def all(self, tag=None):
-        found = [[child, *child.all()] for child in self.children if isinstance(child, Element)]
-        return [element for branch in found for element in branch if tag in (None, element.tag)]
-
-    def part(self, name):
-        return next(element for element in self.all() if element.attributes.get("id") == name)
-
-    def text(self):
-        return "".join(child if isinstance(child, str) else child.text() for child in self.children)
-
-    def rows(self):
-        return [row.all("td") for row in self.all("tbody")[0].all("tr")]
-
-
-class TreeBuilder(HTMLParser):
-    def __init__(self):
-        super().__init__()
-        self.open = [Element("", {})]
-
-    def handle_starttag(self, tag, attributes):
-        self.open[-1].children.append(element := Element(tag, dict(attributes)))
-        if tag not in ("meta", "link"):
-            self.open.append(element)
-
-    def handle_endtag(self, tag):
-        assert self.open.pop().tag == tag
-
-    def handle_data(self, data):
-        self.open[-1].children.append(data)
-
-
-def show(out):
-    """The page's <main> once its scripts have finished, which they must do without a word on the console."""
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    command = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    command += ["--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={out / 'profile'}"]
-    command += ["--enable-logging=stderr", "--virtual-time-budget=60000", "--dump-dom", (out / "report.html").as_uri()]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
-    assert ":CONSOLE" not in result.stderr
-    builder = TreeBuilder()
-    builder.feed(result.stdout)
-    (main,) = builder.open[0].all("main")
-    assert not main.all("progress")
-    shown = main.text() + str([element.attributes for element in main.all()])
-    assert not [word for word in ("NaN", "undefined", "Infinity", "null") if word in shown]
-    return main
-
-
-def parts(page):
-    return {section.attributes["id"] for section in page.all("section")}
+ALWAYS = {"time", "settings"}
+OF_A_GRAPH = ALWAYS | {"network", "map", "sizes", "links", "confusion"}
 
 
 def positions(page):
@@ -88,7 +31,7 @@ def fitted(graph, tmp_path_factory):
 
 def test_the_charts_show_the_summary(fitted):
     _, summary, _, page = fitted
-    assert parts(page) == ALWAYS | {"confusion", "orders", "loss"}
+    assert parts(page) == OF_A_GRAPH | {"orders", "loss"}
     assert page.all("h1")[0].text() == "3 clusters of 300 nodes"
 
     def values(part):
@@ -113,17 +56,18 @@ def test_the_matrices_count_edges_and_classes(graph, fitted):
     assert counts == confusion_matrix(arrays["labels"], clusters)[classes].tolist()
 
 
-def test_typical_features_and_nodes_follow_their_definitions(graph, fitted):
+def test_members_follow_their_definitions(graph, fitted):
     out, _, clusters, page = fitted
-    features = sparse(np.load(graph), "attr").toarray().astype(float)
+    linked = sparse(np.load(graph), "adj").toarray() > 0
+    linked |= linked.T
     centred = np.load(out / "embedding.npy")
     centred -= centred.mean(0)
-    for index, row in enumerate(page.part("clusters").rows()):
+    for index, card in enumerate(page.all("article")):
         inside = clusters == index
-        leads = (features[inside].mean(0) - features[~inside].mean(0)) / features.std(0)
-        assert [name.text() for name in row[-2].all("bdi")] == [f"#{column}" for column in np.argsort(-leads)[:6]]
         cosines = centred @ centred[inside].mean(0) / np.linalg.norm(centred, axis=1)
-        assert [int(name.text()) for name in row[-1].all("bdi")] == np.argsort(-cosines * inside)[:5].tolist()
+        for term, merit in {"Typical": cosines, "Best connected": linked[:, inside].sum(1)}.items():
+            shown = [int(name.text()) for name in fact(card, term).all("bdi")]
+            assert shown == np.argsort(-merit * inside, kind="stable")[:5].tolist()
 
 
 def test_the_map_keeps_neighbours_and_repeats(fitted):
@@ -137,29 +81,125 @@ def test_many_clusters_of_a_wide_embedding(tmp_path):
     assert smoothcut("generate", *shape, "--out", tmp_path / "graph.npz").returncode == 0
     cluster(tmp_path / "graph.npz", tmp_path, "-k", 60, "--method", "kmeans", "--restarts", 1)
     page = show(tmp_path)
-    assert parts(page) == ALWAYS | {"confusion"}
-    assert len(page.part("clusters").rows()) == 50
+    assert parts(page) == OF_A_GRAPH - {"links"}
+    assert (len(page.all("article")), len(page.part("network").all("circle"))) == (24, 60)
     assert "10 other classes" in page.part("confusion").text()
     points, labels = positions(page), np.load(tmp_path / "graph.npz")["labels"]
     nearest = (np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(700)).argmin(1)
     assert (labels[nearest] == labels).mean() > 0.95
+
+    browser().evaluate("""document.querySelector('#network a[href="#cluster-41"] circle').dispatchEvent(
+        new MouseEvent("click", {bubbles: true, cancelable: true}))""")
+    assert browser().evaluate("document.activeElement.parentNode.id") == "cluster-41"
+    browser().evaluate("document.querySelector('#clusters .more').click()")
+    assert [card.attributes["id"] for card in as_it_stands().all("article")] == [f"cluster-{n}" for n in range(60)]
 
 
 def test_hole_shows_its_rounds_and_runs(graph, tmp_path):
     options = ("--method", "hole", "--dimensions", 16, "--rounds", 2, "--pretrain-epochs", 10, "--epochs", 10)
     summary = cluster(graph, tmp_path, "-k", 3, "--runs", 2, *options)
     page = show(tmp_path)
-    assert parts(page) == ALWAYS | {"confusion", "loss", "rounds", "runs"}
+    assert parts(page) == OF_A_GRAPH | {"loss", "rounds", "runs"}
     edges = [1500, *(entry["edges"] for entry in summary["rounds"])]
     assert [row[3].text() for row in page.part("rounds").rows()] == [f"{count:,}" for count in edges]
 
 
-def test_the_default_method_shows_its_markers_and_its_choice(graph, tmp_path):
-    summary = cluster(graph, tmp_path, "--max-clusters", 6)
-    page = show(tmp_path)
-    assert "count" in parts(page)
-    first = [row[-2].all("bdi")[0].text() for row in page.part("clusters").rows()]
-    assert first == [f"#{markers[0]['name']}" for markers in summary["markers"]]
+@pytest.fixture
+def opened(accounts):  # noqa: F811
+    """Their page stays open from one test to the next, since its map takes seconds."""
+    if browser().evaluate("location.href") != (accounts.out / "report.html").as_uri():
+        show(accounts.out)
+    return accounts
+
+
+def test_the_page_opens_with_what_was_found(opened):
+    page = as_it_stands()
+    count, clarity, stability, decision = (item.text() for item in page.part("findings").all("li"))
+    sizes = opened.summary["cluster_sizes"]
+    assert (
+        count == f"The 3,000 nodes fall into 6 clusters of {sizes[-1]} to {sizes[0]} nodes. The data gave that number."
+    )
+    pairs = {frozenset((row["source"], row["target"])) for row in read_table(opened.edges)}
+    inside = np.mean([len({opened.cluster_of[node] for node in pair}) == 1 for pair in pairs])
+    assert f"{inside:.0%} of the links stay inside" in clarity
+    assert stability.startswith("All are stable") == (min(opened.summary["cluster_stability"]) >= 0.75)
+    assert decision.endswith("Set aside as unrelated to the edges: browser.")
+    # All nodes have one order, and no epoch was trained.
+    assert parts(page) == OF_A_GRAPH - {"confusion"} | {"tree", "count"}
+    for card, row in zip(page.all("article"), opened.profiles, strict=True):
+        assert card.all("h3")[0].text() == row["cluster"] + row["name"]
+        assert fact(card, "Typical").text() == row["typical"].replace(";", ",")
+        assert all(f"{here.text()} against {others.text()}" in row["description"] for _, here, others in card.rows())
+
+
+def test_the_keyboard_finds_a_node_and_reaches_its_card(opened):
+    node = opened.nodes[1234]
+    browser().press("Tab")
+    browser().type(node["name"].upper())
+    found = as_it_stands().part("search").all("li")[0].text()
+    assert found.startswith(f"{node['name']} ({node['id']}) is in {opened.cluster_of[node['id']]} ")
+    browser().press("Tab")
+    browser().press("Enter")
+    assert browser().evaluate("document.activeElement.parentNode.id") == f"cluster-{opened.cluster_of[node['id']]}"
+
+
+def test_the_tree_opens_into_the_levels(opened):
+    def branches(page):
+        found = (re.search(r"(level_\d+) = (\d+)", row.all("span")[0].text()) for row in page.having("branch"))
+        sizes = (int(row.having("number")[0].text().replace(",", "")) for row in page.having("branch"))
+        return {match.groups(): size for match, size in zip(found, sizes, strict=True) if match}
+
+    before = branches(as_it_stands())
+    for _ in range(2):
+        browser().evaluate("document.querySelector('#tree details:not([open]) > summary').focus()")
+        browser().press("Enter")
+    after = branches(as_it_stands())
+    assert after.keys() > before.keys()
+    levels = read_table(opened.out / "levels.csv")
+    assert after == {(level, group): sum(row[level] == group for row in levels) for level, group in after}
+
+
+def test_the_page_fits_a_phone_and_prints_on_white(opened):
+    browser().emulate(width=380, scheme="dark")
+    assert browser().evaluate("document.documentElement.scrollWidth") <= 380
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert browser().evaluate(background) == "rgb(16, 19, 25)"
+    assert 2 <= len(re.findall(rb"/Type\s*/Page\b", browser().pdf())) <= 6
+    browser().emulate(scheme="dark", media="print")
+    assert browser().evaluate(background) == "rgb(255, 255, 255)"
+    browser().emulate()
+
+
+@pytest.mark.parametrize("converted", [False, True])
+def test_each_slide_is_drawn_in_place(tmp_path, converted):
+    tissue, names = three_slides(), np.array(["left", "<b>middle", "right"])
+    header = ",".join(["slide", "x", "y", *(f"gene{n}" for n in range(20))])
+    np.savetxt(
+        tmp_path / "spots.csv",
+        np.c_[names[tissue.batches], tissue.places, tissue.X],
+        "%s",
+        ",",
+        header=header,
+        comments="",
+    )
+    source = ("--features", tmp_path / "spots.csv", "--coordinates", "x,y", "--batch", "slide")
+    if converted:
+        assert smoothcut("convert", *source, "--out", tmp_path / "folder").returncode == 0
+        source = (tmp_path / "folder",)
+    assert smoothcut("cluster", *source, "-k", 4, "--device", DEVICE, "--out", tmp_path).returncode == 0
+    page, clusters = show(tmp_path), read_clusters(tmp_path)["cluster"]
+    assert "map" not in parts(page)
+    figures = page.part("slides").all("figure")
+    assert [figure.all("bdi")[0].text() for figure in figures] == names.tolist()
+    for slide, figure in enumerate(figures):
+        # The longer side, of 17 units, has 91 x 91 steps.
+        drawn = {
+            (round(int(x) * 17 / 8280), round(int(y) * 17 / 8280)): path.text()
+            for path in figure.all("path")
+            for x, y in re.findall(r"M(\d+) (\d+)", path.attributes["d"])
+        }
+        rows = np.flatnonzero(tissue.batches == slide)
+        assert drawn == {tuple(tissue.places[row]): f"cluster {int(clusters[row])}" for row in rows}
 
 
 def test_equal_points_without_edges_or_labels(tmp_path):
@@ -167,7 +207,7 @@ def test_equal_points_without_edges_or_labels(tmp_path):
     np.savez(tmp_path / "graph.npz", **empty, adj_shape=[3, 3], attr_matrix=np.ones((3, 2)))
     summary = cluster(tmp_path / "graph.npz", tmp_path, "-k", 2, "--method", "kmeans")
     page = show(tmp_path)
-    assert parts(page) == ALWAYS - {"links"}
+    assert parts(page) == ALWAYS
     assert [note.text() for note in page.part("notes").all("li")] == summary["notes"]
 
 

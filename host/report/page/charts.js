@@ -91,6 +91,6 @@ function heatTable(counts, rowHeads, columnHeads, cellText, describe) {
   });
   const head = html("tr", {}, html("th"), columnHeads.map((name) => html("th", { scope: "col" }, name)));
   const content = html("table", { class: isDense ? "heat dense" : "heat" }, html("thead", {}, head), html("tbody", {}, body));
-  return html("div", { class: "scroll" }, content);
+  return scrolling(content);
 }
 

@@ -1,9 +1,14 @@
 // Puts the page together.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const present = (...makers) => makers.map((make) => make(data)).filter(Boolean);
-// Two small cards stand beside the map.
-const [second, ...others] = present(ordersCard, lossCard, countCard, roundsCard, runsCard, timeCard, settingsCard);
-const beside = html("div", { class: "stack" }, sizesCard(data), second);
-const cards = [mapCard(data), beside, present(clustersCard, linksCard, confusionCard), others];
-document.querySelector("main").append(heading(data), html("div", { class: "cards" }, cards));
+const data = upToDate(JSON.parse(document.getElementById("data").textContent));
+const sections = (...makers) => html("div", { class: "sections" }, makers.map((make) => make(data)));
+fill(document.querySelector("main"), {}, [
+  heading(data),
+  searchBox(data),
+  sections(changesCard, slidesCard, networkCard, mapCard),
+  cardsPart(data),
+  treeCard(data),
+  html("h2", { class: "part" }, "The figures behind it"),
+  scoreTiles(data),
+  sections(linksCard, confusionCard, sizesCard, countCard, ordersCard, lossCard, roundsCard, runsCard, timeCard, settingsCard),
+]);
