@@ -59,6 +59,8 @@ Json manifest_of(const Input& input) {
           {"encoding", input.encoding ? io::saved(*input.encoding) : Json()},
           {"class_names", input.names.classes},
           {"feature_names", input.names.features},
+          {"batch_names", input.names.batches},
+          {"captions", input.names.captions},
           {"node_names", input.names.nodes}};
 }
 
@@ -74,6 +76,8 @@ Manifest read_manifest(const std::filesystem::path& folder) {
     }
     Manifest manifest{{json.at("node_names"), json.at("feature_names"), json.at("class_names"), json.at("first_node")}};
     if (version == 1) return manifest;
+    manifest.names.captions = json.value("captions", manifest.names.captions);
+    manifest.names.batches = json.value("batch_names", manifest.names.batches);
     manifest.has_edges = json.at("has_edges");
     manifest.graph_is_pattern = json.at("graph_is_pattern").get<bool>();
     manifest.features_are_pattern = json.at("features_are_pattern").get<bool>();
@@ -210,7 +214,8 @@ io::Parts io::read_converted(const std::filesystem::path& folder, const ArraySto
                       .names = std::move(names.features),
                       .description = {std::move(manifest.blocks), listed_in<int64_t>(store, kMissing),
                                       listed_in<int32_t>(store, kAbsent)},
-                      .encoding = manifest.encoding};
+                      .encoding = manifest.encoding,
+                      .captions = std::move(names.captions)};
     validate(parts.features->description, matrix.rows(), matrix.cols());
     const std::vector<std::string>& named = parts.features->names;
     if (matrix.rows() != adjacency.rows() || (!named.empty() && std::ssize(named) != matrix.cols()))
@@ -218,7 +223,7 @@ io::Parts io::read_converted(const std::filesystem::path& folder, const ArraySto
     const Sources& sources = reading.sources;
     parts.features->layout = {
         read_settled<double>(store, "coordinates", sources.coordinates, "--coordinates", matrix.rows()),
-        read_settled<int32_t>(store, "batches", sources.batch, "--batch", matrix.rows())};
+        read_settled<int32_t>(store, "batches", sources.batch, "--batch", matrix.rows()), std::move(names.batches)};
     reading.read_layout = true;
   }
   if (wants(role, Role::labels, reading.sources) && store.find("labels")) {

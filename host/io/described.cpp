@@ -12,6 +12,7 @@ void describe_features(Input& input, std::optional<FeaturePart> features, const 
   }
   if (!features) return;
   input.names.features = std::move(features->names);
+  input.names.captions = std::move(features->captions);
   input.encoding = std::move(features->encoding);
 
   struct Kept {

@@ -183,6 +183,7 @@ class Reader {
     Input& input = result.input;
     name_nodes(input.names, joined.nodes, reading_.ids);
     if (parts_.features) storage->layout = std::move(parts_.features->layout);
+    input.names.batches = std::move(storage->layout.batch_names);
     std::vector<int32_t>& batches = storage->layout.batches;
     if (!batches.empty()) batches.resize(joined.nodes.count, -1);  // The nodes without features come last.
     input.layout = has_edges ? Layout{input.adjacency, {}, batches} : Layout{{}, storage->layout.coordinates, batches};

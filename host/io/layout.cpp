@@ -7,6 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "host/io/captions.hpp"
 #include "host/io/layout_names.hpp"
 #include "host/io/words.hpp"
 
@@ -175,6 +176,7 @@ class LayoutReader {
       }
       batches = std::move(levels.of_row);
     }
+    choice_.part.batch_names = batch_names(columns, batches);
   }
 
   // Calls `visit(entry, levels)` for those with the test's name that divide the rows into a few groups.

@@ -26,6 +26,7 @@ struct GraphPart {
 struct LayoutPart {
   std::vector<double> coordinates;
   std::vector<int32_t> batches;
+  std::vector<std::string> batch_names;  ///< One for each batch.
 
   bool rows_equal(int64_t a, int64_t b, int64_t rows) const {
     const int64_t axes = std::ssize(coordinates) / rows;
@@ -54,6 +55,7 @@ struct FeaturePart {
   LayoutPart layout;
   FeatureDescription description;
   std::shared_ptr<const Encoding> encoding;
+  std::vector<std::string> captions;  ///< Empty, or one for each row.
 };
 
 struct LabelPart {

@@ -28,6 +28,7 @@ Places find_places(const PlaceColumns& columns) {
   };
   io::LayoutChoice choice = io::read_layout(source, reading);
   Places places{std::move(choice.part.coordinates), std::move(choice.part.batches), {}, reading.counts, reading.notes};
+  places.batch_names = std::move(choice.part.batch_names);
   for (const io::LayoutRole role : choice.roles) places.roles.push_back(static_cast<int>(role));
   return places;
 }

@@ -14,6 +14,9 @@ struct Names {
   std::int64_t first_node = 0;  ///< The number of the first node, if they have no names.
   bool numbers_are_ids =
       false;  ///< Whether the input calls them by those numbers, which otherwise only count its rows.
+  /// What people call the first nodes, from a column such as `name`. They need not differ, and may be empty.
+  std::vector<std::string> captions;
+  std::vector<std::string> batches;
 
   std::string node(std::int64_t index) const {
     return nodes.empty() ? std::to_string(first_node + index) : nodes[index];

@@ -29,6 +29,7 @@ struct Places {
   std::vector<int> roles;  ///< For each entry; 0 if it is neither.
   Facts counts;
   std::vector<std::string> notes;
+  std::vector<std::string> batch_names;
 };
 
 /// Throws InputError where the columns leave a doubt that an option must settle.

@@ -15,6 +15,7 @@
 #include "smoothcut/names.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/plan.hpp"
+#include "smoothcut/profiles.hpp"
 #include "smoothcut/ranks.hpp"
 #include "smoothcut/report.hpp"
 #include "smoothcut/settings.hpp"

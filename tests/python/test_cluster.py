@@ -119,6 +119,7 @@ def test_a_rerun_replaces_only_our_files(graph, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         "clusters.csv",
         "notes.txt",
+        "profiles.csv",
         "report.html",
         "summary.json",
     ]

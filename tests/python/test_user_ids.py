@@ -5,7 +5,8 @@ import json
 
 import pytest
 from conftest import cluster, smoothcut
-from test_report import show
+
+from tests.python.page import show
 
 MARKUP = [
     "</script><script>console.log(1)</script>",
@@ -62,7 +63,7 @@ def test_names_stay_text_in_the_summary_and_the_page(files, tmp_path):
     page = show(tmp_path)
     assert [title.text().split("\ncluster ")[0] for title in page.part("map").all("title")] == [*IDS, "stranger"]
     assert {name.text() for name in page.part("confusion").all("bdi")} == set(CLASSES)
-    assert {row[-2].all("bdi")[0].text() for row in page.part("clusters").rows()} == set(FEATURES)
+    assert {row[0].text() for card in page.all("article") for row in card.rows()} == set(FEATURES)
     assert not {"script", "img", "i"} & {element.tag for element in page.all()}
 
 

@@ -178,7 +178,7 @@ void add_cluster(CLI::App& app) {
   command.add_flag("--learned-graph", arguments->extras.learned_graph,
                    "Also write edges.csv, the graph that hole learned");
   command.add_flag("--parquet", arguments->extras.parquet, "Also write clusters.parquet");
-  command.add_flag("--no-report", arguments->extras.no_report, "Do not write report.html");
+  command.add_flag("--no-report", arguments->extras.no_report, "Do not write report.html and profiles.csv");
   command.add_flag("--dry-run", arguments->dry_run,
                    "Only print the plan and the memory that it needs; --out may be left out");
   command.add_flag("--quiet", arguments->quiet, "Show no progress");

@@ -59,7 +59,12 @@ class Table {
       add_number(names_.first_node + node);
       return;
     }
-    const std::string& id = names_.nodes[node];
+    add_text(names_.nodes[node]);
+  }
+
+  void add_nothing() { text_ += ','; }
+
+  void add_text(const std::string& id) {
     const bool is_quoted = needs_quotes(id);
     if (is_quoted) text_ += '"';
     if (needs_apostrophe(id)) text_ += '\'';
@@ -118,6 +123,26 @@ smoothcut::Table clusters_table(const Run& run, const Names& names) {
   if (!run.orders.empty()) table.columns.push_back({"order", widened(run.orders)});
   if (run.diagnosis) table.columns.push_back({"confidence", Column::Floats(run.diagnosis->confidence, nullptr)});
   return table;
+}
+
+void write_table(std::ostream& out, const smoothcut::Table& cells) {
+  std::string header;
+  for (const Column& column : cells.columns) header += (header.empty() ? "" : ",") + column.name;
+  const Names none;
+  Table table(out, none, header);
+  for (int64_t row = 0; row < cells.rows(); ++row) {
+    for (const Column& column : cells.columns) {
+      if (const std::string text = column.text(row); text.empty()) {
+        table.add_nothing();
+      } else if (std::holds_alternative<Column::Doubles>(column.cells)) {
+        table.add_share(static_cast<float>(column.number(row)));
+      } else {
+        table.add_text(text);
+      }
+    }
+    table.end_row();
+  }
+  table.flush();
 }
 
 void write_levels(std::ostream& out, const Tree& tree, const Names& names) {

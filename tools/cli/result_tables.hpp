@@ -13,6 +13,8 @@ namespace smoothcut::cli {
 void write_clusters(std::ostream& out, const Run& run, const Names& names);
 /// The columns of `write_clusters`. They refer to the arguments.
 smoothcut::Table clusters_table(const Run& run, const Names& names);
+/// Its doubles are shares, from 0 to 1.
+void write_table(std::ostream& out, const smoothcut::Table& cells);
 void write_levels(std::ostream& out, const Tree& tree, const Names& names);
 void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names);
 

@@ -23,6 +23,7 @@ constexpr const char* kParquet = "clusters.parquet";
 constexpr const char* kLevels = "levels.csv";
 constexpr const char* kEmbedding = "embedding.npy";
 constexpr const char* kEdges = "edges.csv";
+constexpr const char* kProfiles = "profiles.csv";
 constexpr const char* kReport = "report.html";
 constexpr const char* kSummary = "summary.json";
 
@@ -34,7 +35,8 @@ std::vector<std::string> earlier_optional_files(const fs::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kReport)
+    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kProfiles ||
+        name == kReport)
       names.push_back(name);
   }
   return names;
@@ -65,7 +67,7 @@ std::vector<std::string> result_file_names(const Method& method, const Extras& e
   if (std::holds_alternative<Auto>(method)) names.emplace_back(kLevels);
   if (extras.embedding) names.emplace_back(kEmbedding);
   if (extras.learned_graph) names.emplace_back(kEdges);
-  if (!extras.no_report) names.emplace_back(kReport);
+  if (!extras.no_report) names.insert(names.end(), {kProfiles, kReport});
   names.emplace_back(kSummary);
   return names;
 }
@@ -78,7 +80,8 @@ void refuse_replacing(const fs::path& folder, const std::vector<std::string>& na
                                    (folder / name).string()));
   }
   const std::vector<std::string> earlier = earlier_optional_files(folder);
-  for (const auto& [name, content] : {std::pair{kEdges, "learned graph"}, {kLevels, "tree's levels"}}) {
+  for (const auto& [name, content] :
+       {std::pair{kEdges, "learned graph"}, {kLevels, "tree's levels"}, {kProfiles, "clusters' profiles"}}) {
     if (std::ranges::count(names, name) > std::ranges::count(earlier, name) && fs::exists(folder / name)) {
       throw InputError(fmt::format("{} is not an earlier result, and the {} would replace it; choose another --out",
                                    (folder / name).string(), content));
@@ -103,9 +106,14 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   writers[kEdges] = [&](std::ostream& out) {
     write_edges(out, learned_edges(input.adjacency, run.rounds), input.names);
   };
-  writers[kReport] = [&](std::ostream& out) {
+  Profiles profiles;
+  writers[kProfiles] = [&](std::ostream& out) {
     outcome.total_seconds = elapsed();
-    write_report(out, report_data(outcome, input.adjacency, input.features, input.labels, input.names));
+    profiles = profile_clusters(outcome.result, input);
+    write_table(out, profiles_table(profiles, input.names));
+  };
+  writers[kReport] = [&](std::ostream& out) {
+    write_report(out, report_data(outcome, input, profiles));
     outcome.report_seconds = elapsed() - outcome.total_seconds;
   };
   writers[kSummary] = [&](std::ostream& out) {

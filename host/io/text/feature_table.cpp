@@ -5,6 +5,7 @@
 #include <map>
 
 #include "host/core/refuse.hpp"
+#include "host/io/captions.hpp"
 #include "host/io/columns/values.hpp"
 #include "host/io/layout_sources.hpp"
 #include "host/io/text/listed_features.hpp"
@@ -238,6 +239,9 @@ class FeatureTable {
                    fmt::format("{}: {} cells are empty or NA; numbers take their column's typical value",
                                reading_.file().path, missing_));
     features.layout = std::move(layout);
+    for (size_t column = 0; column < table_.width && features.captions.empty(); ++column) {
+      if (may_be_captions(column)) features.captions = captions_in(columns_[column]);
+    }
     Parts parts{.features = std::move(features)};
     if (label != nullptr) {
       parts.labels = labels_in(table_, *label, rows, reading_.ids);
@@ -252,6 +256,11 @@ class FeatureTable {
     return found == keyed_.end() ? nullptr : &*found;
   }
   KeyColumn* keys_used(Use use) { return keys_of(column_used(uses_, use)); }
+  bool may_be_captions(size_t column) const {
+    const Use use = uses_[column];
+    return (is_feature(use) || use == Use::other_id || use == Use::other_label) &&
+           is_caption_name(names_[column], use == Use::other_label);
+  }
 
   LayoutPart read_layout_columns() {
     LayoutSource source = layout_source(table_);
@@ -337,7 +346,7 @@ class FeatureTable {
     for (const StatedKind& stated : stated_kinds(table_, reading_.sources))
       kinds_.push_back((stated.column ? names_[*stated.column] : stated.name) + stated.kind);
     for (size_t at = 0; at < as_keys_.size(); ++at) {
-      if (is_feature(uses_[as_keys_[at]]))
+      if (is_feature(uses_[as_keys_[at]]) || may_be_captions(as_keys_[at]))
         columns_[as_keys_[at]].cells = texts_of(spelled_, at, as_keys_.size(), reading_.ids);
     }
     spelled_ = {};

@@ -20,7 +20,11 @@ void bind_arrays(nb::module_& module);
 void bind_fit(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_layout(nb::module_& module);
+void bind_report(nb::module_& module);
 void bind_stages(nb::module_& module);
 void bind_tables(nb::module_& module);
+
+/// A list for each column, by its name.
+nb::dict lists_of(const Table& table);
 
 }  // namespace smoothcut::python

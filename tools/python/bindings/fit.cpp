@@ -1,6 +1,5 @@
 // A whole fit. It leaves only arrays and text, which outlive the inputs and can be pickled.
 #include <algorithm>
-#include <sstream>
 
 #include "tools/python/bindings/arrays.hpp"
 #include "tools/python/bindings/released.hpp"
@@ -9,7 +8,6 @@ namespace smoothcut::python {
 namespace {
 
 using namespace nb::literals;
-using Texts = std::vector<std::string>;
 
 template <class T>
 nb::object unless_empty(std::vector<T> values) {
@@ -36,10 +34,11 @@ nb::object cut_tree(const HostVector<int32_t>& leaves, const HostVector<int32_t>
 }
 
 nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, const HostVector<int32_t>& labels,
-             const Names& names, Outcome outcome, nb::handle show, bool has_edges,
-             const HostVector<double>& coordinates, const HostVector<int32_t>& batches) {
+             Input input, Outcome outcome, nb::handle show, bool has_edges, const HostVector<double>& coordinates,
+             const HostVector<int32_t>& batches) {
   std::string summary;
   std::string report;
+  Profiles profiles;
   std::optional<std::vector<Edge>> learned;
   run_released(show, [&](const ProgressCallback& progress) {
     const auto started = std::chrono::steady_clock::now();
@@ -56,15 +55,19 @@ nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, 
       learned = learned_edges(edges, outcome.result.best().rounds);
     const double fitted = elapsed();
     outcome.total_seconds = outcome.load_seconds + outcome.start_seconds + fitted;
-    report = report_data(outcome, edges, view_of(features), span_of(labels), names);
+    std::tie(input.adjacency, input.features, input.labels, input.layout) =
+        std::tuple(edges, view_of(features), span_of(labels), layout);
+    profiles = profile_clusters(outcome.result, input);
+    report = report_data(outcome, input, profiles);
     outcome.report_seconds = elapsed() - fitted;
     outcome.total_seconds += outcome.report_seconds;
-    summary = summary_json(outcome, names);
+    summary = summary_json(outcome, input.names);
   });
 
   nb::dict found;
   found["summary"] = summary;
   found["report"] = report;
+  found["profiles"] = lists_of(profiles_table(profiles, input.names));
   found["description"] = describe(outcome);
   Run& run = outcome.result.runs[outcome.result.best_run];
   found["labels"] = to_numpy(std::move(run.clusters));
@@ -77,16 +80,9 @@ nb::dict fit(Device& device, const Sparse& adjacency, const Features& features, 
   return found;
 }
 
-std::string report_page(std::string_view data) {
-  std::ostringstream page;
-  write_report(page, data);
-  return std::move(page).str();
-}
-
 }  // namespace
 
 void bind_fit(nb::module_& module) {
-  nb::class_<Names>(module, "Names").def(nb::init<Texts, Texts, Texts>());
   nb::class_<Outcome>(module, "Outcome")
       .def(nb::init<std::string, Options, DeviceOptions>())
       .def_rw("input_counts", &Outcome::input_counts)
@@ -96,7 +92,6 @@ void bind_fit(nb::module_& module) {
   module.def("fit", fit, "device"_a, "adjacency"_a, "features"_a, "labels"_a.none(), "names"_a, "outcome"_a,
              "show"_a.none(), "has_edges"_a, "coordinates"_a, "batches"_a);
   module.def("cut_tree", cut_tree);
-  module.def("report_page", report_page);
 }
 
 }  // namespace smoothcut::python

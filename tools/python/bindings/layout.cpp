@@ -33,7 +33,7 @@ nb::tuple read_layout(const Texts& names, const std::vector<bool>& is_open, cons
     columns.entries.push_back({names[entry], is_open.at(entry), may_be_batch.at(entry)});
   Places places = find_places(columns);
   return nb::make_tuple(to_numpy(std::move(places.coordinates)), to_numpy(std::move(places.batches)), places.roles,
-                        places.counts, places.notes);
+                        places.counts, places.notes, places.batch_names);
 }
 
 }  // namespace

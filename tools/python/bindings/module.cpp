@@ -23,6 +23,7 @@ NB_MODULE(_core, extension) {  // NOLINT(readability-identifier-naming)
   nb::set_leak_warnings(false);
   bind_arrays(extension);
   bind_options(extension);
+  bind_report(extension);
   bind_fit(extension);
   bind_layout(extension);
   bind_stages(extension);

@@ -114,6 +114,7 @@ nb::dict read(Sources sources, const std::optional<std::variant<int64_t, Columns
   found["nodes"] = input.names.nodes;
   found["first_node"] = input.names.first_node;
   found["names"] = input.names.features;
+  found["captions"] = input.names.captions;
   found["classes"] = input.names.classes;
   found["counts"] = input.counts;
   found["notes"] = input.notes;

@@ -48,7 +48,16 @@ class Device:
     def trim(self) -> None: ...
 
 class Names:
-    def __init__(self, nodes: Sequence[str], features: Sequence[str], classes: Sequence[str], /) -> None: ...
+    def __init__(
+        self,
+        *,
+        nodes: Sequence[str],
+        features: Sequence[str],
+        classes: Sequence[str],
+        captions: Sequence[str],
+        batches: Sequence[str],
+        encoding: str | None,
+    ) -> None: ...
 
 class Outcome:
     input_counts: list[tuple[str, Value]]
@@ -123,7 +132,7 @@ def read_layout(
     has_edges: bool,
     edges_are_spatial: bool,
     /,
-) -> tuple[NDArray[np.float64], NDArray[np.int32], list[int], list[tuple[str, Value]], list[str]]: ...
+) -> tuple[NDArray[np.float64], NDArray[np.int32], list[int], list[tuple[str, Value]], list[str], list[str]]: ...
 def cut_tree(leaves: Any, ends: Any, clusters: int) -> NDArray[np.int32]: ...
 def report_page(data: str, /) -> str: ...
 def propagate(

@@ -19,6 +19,7 @@ from ._device import Device, device_name, limit_in_bytes
 from ._gather import gather
 from ._inputs import Inputs, Roles
 from ._options import RandomState, describe_settings, make_options
+from ._profiles import names_of, notebook_view, profile_frame
 from ._progress import progress_bar
 from ._tables import TABLE_OPTIONS
 
@@ -100,6 +101,8 @@ class Estimator:
         edge_weight: Any = None,
         node_ids: Any = None,
         features: Sequence[Hashable] | None = None,
+        node_names: Any = None,
+        feature_names: Any = None,
         **table_options: Any,
     ) -> Self:
         """Clusters the nodes. No input is changed.
@@ -114,6 +117,7 @@ class Estimator:
         edge_weight: an array, or the name of a column or an attribute; False for none. By default, weight.
         node_ids: the id of each row of X, or the name of the column that holds them; False for none.
         features: the columns or node attributes to use.
+        node_names, feature_names: what the profiles and the report call the rows and the columns of a matrix X.
         table_options: source_column, target_column, label_column, categorical, text, ignore, decimal, date_order,
             feature_format, index_base, bipartite and allow_unmatched, as on the command line; and kinds, a dict from
             columns to their kinds, or one kind for all.
@@ -123,7 +127,7 @@ class Estimator:
         inputs = gather(X, adjacency, Roles(edge_weight, node_ids, features, table_options), coordinates, batch)
         layout = inputs.layout
         labels, classes = inputs.scored_by(y)
-        names = _core.Names([] if inputs.node_ids is None else list(map(str, inputs.node_ids)), inputs.names, classes)
+        names = names_of(inputs, classes, node_names, feature_names)
         loaded = time.perf_counter()
 
         device = self._start(inputs, options)
@@ -155,6 +159,16 @@ class Estimator:
         columns = {"cluster": self.labels_, "order": self.orders_, "confidence": self.confidence_}
         frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None}, self.node_ids_)
         return frame.rename_axis("node")
+
+    def profiles(self) -> Any:
+        """A pandas table with the columns of profiles.csv: each cluster's name, description and members."""
+        self._check_fitted()
+        if "_profiles_" not in vars(self):
+            raise NotFittedError(f"this {type(self).__name__} was fitted by a release without profiles; call fit again")
+        return profile_frame(self._profiles_)
+
+    def _repr_html_(self) -> str | None:
+        return notebook_view(repr(self), self._report_, self._profiles_) if "_profiles_" in vars(self) else None
 
     def report(self) -> str:
         """The report: one page of HTML that needs no network."""
@@ -240,3 +254,4 @@ class Estimator:
         self.history_ |= {key: np.array([entry[key] for entry in rounds]) for key in (rounds[0] if rounds else ())}
         self._tree_: Tree | None = found["tree"]
         self._report_: str = found["report"]
+        self._profiles_: dict[str, list[Any]] = found["profiles"]

@@ -36,6 +36,7 @@ class Inputs:
     layout: Layout = field(default_factory=Layout)  # Where it has no edges, the adjacency only stands in.
     row_index: Any = None  # That of X, if it is a pandas table.
     encoding: str | None = None  # How a table became the features, as JSON.
+    captions: list[str] = field(default_factory=list)  # What a column of names calls the first nodes.
 
     def _ids(self) -> Any:
         return range(self.features.shape[0]) if self.node_ids is None else self.node_ids.tolist()

@@ -24,6 +24,7 @@ class Layout:
     batch_columns: list[Any] = field(default_factory=list)
     counts: list[tuple[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    batch_names: list[str] = field(default_factory=list)
 
 
 def _cells(values: NDArray[Any]) -> Any:
@@ -83,7 +84,7 @@ def read_layout(
 
     options = option(coordinates, "coordinates"), option(batch, "batch")
     try:
-        places, batches, roles, counts, notes = _core.read_layout(
+        places, batches, roles, counts, notes, batch_names = _core.read_layout(
             [*map(str, names), *(name for name, _ in arrays)],
             [name not in settled for name in names] + [False] * len(arrays),
             [name not in not_batches for name in names] + [False] * len(arrays),
@@ -105,6 +106,7 @@ def read_layout(
         [name for name, role in role_of.items() if role == _BATCH],
         counts,
         [_in_pythons_words(note, arguments or {}) for note in notes],
+        batch_names,
     )
 
 

@@ -78,7 +78,8 @@ def choose_graph(
         places = None
     layout = _slides(adata, library_key, places, key, is_spatial)
     slides = int(layout.batches.max(initial=0)) + 1
-    inputs = {"batch": layout.batches if slides > 1 else None if library_key is None else False}
+    batch = np.array(layout.batch_names, object)[layout.batches]
+    inputs = {"batch": batch if slides > 1 else None if library_key is None else False}
     named = f"the {slides} slides of obs[{', '.join(map(repr, layout.batch_columns))}]"
 
     if key is not None:

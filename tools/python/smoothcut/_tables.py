@@ -179,4 +179,5 @@ def read(edges: Table | int | None, features: Table | None, options: dict[str, A
         found["classes"],
         0 if features is None or merged else features.rows,
         encoding=found["encoding"],
+        captions=found["captions"],
     )

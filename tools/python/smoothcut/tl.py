@@ -1,5 +1,6 @@
 """Tools for AnnData, in scanpy's manner."""
 
+import os
 import sys
 from typing import Any, Literal
 
@@ -40,6 +41,7 @@ def cluster(
     library_key: str | list[str] | Literal[False] | None = None,
     n_neighbors: int | None = None,
     key_added: str = "smoothcut",
+    report: str | os.PathLike[str] | None = None,
     copy: bool = False,
     **params: Any,
 ) -> Any:
@@ -50,7 +52,8 @@ def cluster(
     features are X, layers[layer] or obsm[use_rep], less each slide's offset. `params` go to the method's estimator.
 
     The categories go to obs[key_added], the default method's confidence to obs[key_added + "_confidence"], and the
-    settings to uns[key_added]. With keep_embedding=True, the embedding goes to obsm["X_" + key_added].
+    settings and the clusters' "profiles" to uns[key_added]. `report` is a path for the report.
+    With keep_embedding=True, the embedding goes to obsm["X_" + key_added].
     With `copy`, `adata` stays as it is and a copy is returned.
     """
     import pandas as pd
@@ -65,7 +68,10 @@ def cluster(
     graph = choose_graph(adata, adjacency_key, spatial_key, library_key, count)
     model.set_params(neighbours=None if "adjacency" in graph.inputs else count)
     print(f"smoothcut: the graph is {graph.description}, and the features are {source}", file=sys.stderr)
-    model.fit(features, **graph.inputs)
+    genes = None if source.startswith("obsm") else adata.var_names
+    model.fit(features, node_names=adata.obs_names, feature_names=genes, **graph.inputs)
+    if report is not None:
+        model.write_report(report)
 
     if copy:
         adata = adata.to_memory() if adata.isbacked else adata.copy()
@@ -84,6 +90,7 @@ def cluster(
         "params": {name: value for name, value in summary["settings"].items() if value is not None},
         "graph": graph.description,
         "features": source,
-        **{name: summary[name] for name in ("method", "device", "modularity", "smoothcut_version")},
+        "profiles": model.profiles().rename(index=str),
+        **{name: summary[name] for name in ("method", "device", "batches", "modularity", "smoothcut_version")},
     }
     return adata if copy else None
