@@ -18,6 +18,9 @@ struct SensorShape {
   int32_t max_order = 0;
   int32_t stage_orders = 0;  ///< The length of every stage but perhaps the last.
   bool trainable = true;     ///< Whether forward passes keep what backward passes need.
+  /// If not zero, the inputs are Y_t itself, of so many columns, and only active nodes are multiplied by W. Then W lies
+  /// just before the cell's parameters, and its gradient just before theirs.
+  int32_t features = 0;
 
   SMOOTHCUT_HD int32_t gates() const { return gated ? 3 : 1; }
   SMOOTHCUT_HD int64_t columns() const { return int64_t{gates()} * hidden; }
@@ -40,10 +43,11 @@ struct Stage {
 
 struct SensorForward {
   Stage stage;
-  ConstMatrix inputs;  ///< Y_t W, one layer of all nodes for each order of the stage.
-  Matrix weights;      ///< Out: nodes x the stage's orders. Entries after a node's halting order are left alone.
-  int32_t* orders;     ///< The largest order while a node is active, then its halting order.
-  float* spent;        ///< Each node's total weight so far. The first stage does not read it.
+  ConstMatrix inputs;   ///< Y_t W, one layer of all nodes for each order of the stage.
+  Matrix weights;       ///< Out: nodes x the stage's orders. Entries after a node's halting order are left alone.
+  int32_t* orders;      ///< The largest order while a node is active, then its halting order.
+  float* spent;         ///< Each node's total weight so far. The first stage does not read it.
+  bool packed = false;  ///< Whether inputs that are Y_t itself are packed, as ops/packing.hpp says.
 };
 
 struct SensorBackward {
@@ -51,6 +55,7 @@ struct SensorBackward {
   const int32_t* orders;
   ConstMatrix logit_gradient;  ///< Nodes x the stage's orders.
   Matrix input_gradient;       ///< Out, laid out as the inputs. Only rows before a node's halting order are written.
+  ConstMatrix inputs{};        ///< In place of that, if they are Y_t itself.
 };
 
 /// Holds the cell's state and the tape. An epoch is `load`, `forward` over all stages, `backward` over all stages

@@ -1,5 +1,6 @@
 // AGC (Zhang et al., IJCAI 2019): one order for all nodes, given or found by raising it while the clusters tighten.
 #include "host/methods/description.hpp"
+#include "host/nodes/means.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
@@ -9,16 +10,11 @@ namespace {
 double tightness(const Share& share, ConstMatrix embedding, Labels labels) {
   Backend& backend = share.backend();
   keep_clusters(backend, labels);
-  const std::vector<int64_t> sizes = cluster_sizes(backend, labels);
-  std::vector<double> shares;
-  shares.reserve(sizes.size());
-  for (const int64_t size : sizes) shares.push_back(1 / static_cast<double>(size));
-  const MatrixBuffer means = sum_rows_by_cluster(share, labels, embedding);
-  backend.for_each(means, ops::ScaleRows{means, as_floats(backend, shares).data()});
+  const MatrixBuffer means = cluster_means(share, labels, embedding);
   const MatrixBuffer squares(backend, embedding.rows, 1);
   backend.for_each(squares, ops::Copy{{squared_norms(backend, embedding).data(), embedding.rows, 1, 1}, squares});
-  const std::vector<float> totals = download(backend, sum_rows_by_cluster(share, labels, squares));
-  const double total = std::inner_product(totals.begin(), totals.end(), shares.begin(), 0.0);
+  const std::vector<float> mean_squares = download(backend, cluster_means(share, labels, squares));
+  const double total = std::accumulate(mean_squares.begin(), mean_squares.end(), 0.0);
   return 2 * (total - sum_of_squares(backend, means)) / static_cast<double>(labels.count);
 }
 

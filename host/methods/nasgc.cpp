@@ -13,11 +13,9 @@ Fit fit(const Problem& problem, const Nasgc& options) {
       trained.training =
           train(problem.backend, orders, sensor, parameters, chosen, problem.kmeans_plan(), problem.monitor);
     }
-    trained.result = sweep(signal, parameters,
-                           chosen.ordering == Ordering::automatic
-                               ? projecting_is_cheaper(problem.backend, signal.filter.all_entries(),
-                                                       signal.share().total(), signal.width())
-                               : chosen.ordering == Ordering::projected);
+    trained.result = sweep(
+        signal, parameters,
+        sweep_projects(problem.backend, chosen, signal.filter.all_entries(), signal.share().total(), signal.width()));
     return trained;
   });
 }

@@ -88,8 +88,16 @@ Presets sensor_presets() {
   pubmed.rate = 0.005;
   pubmed.lambda_sep = 0.0005;
   if constexpr (std::is_same_v<Sensor, Asgc>) {
+    // The published scores are those of the even mixture of all orders, which the published weights and rates leave.
     cora.max_order = 25;
-    citeseer.rate = 0.03;
+    cora.lambda_sep = 18;
+    citeseer.stop = StoppingRule::paper;
+    citeseer.stop_threshold = 0.1;
+    for (SensorOptions* even : {&cora, &citeseer}) {
+      even->halt_bias = halt_bias_for(even->max_order);
+      even->head_scale = 0;
+      even->rate = 0.0001;
+    }
     wiki.max_order = 30;
   }
   return {{"cora", as_published(Sensor{cora})},
@@ -114,22 +122,26 @@ Workspace sensor_workspace(const Job& job, const SensorOptions& options, bool ha
   const double cols = needs_of(job.options).smooths_reduced ? job.reduced : job.features;
   const auto nodes = static_cast<double>(job.strategy.training_nodes);
   const double stack = job.strategy.cached ? job.matrix(nodes * options.max_order, cols) : 0;
-  const auto per_node = static_cast<double>(training_bytes_per_node(options, whole(cols), whole(job.clusters), false) -
-                                            (has_tape ? 0 : tape_bytes_per_node(options)));
-  const double parameters = 4 * job.matrix(cols + options.hidden, 3.0 * options.hidden);
+  const double stack_values = job.strategy.cached ? 4 * nodes * options.max_order * cols : 0;
+  const auto per_node =
+      static_cast<double>(training_bytes_per_node(options, whole(cols), whole(job.clusters), job.strategy.cached) -
+                          (has_tape ? 0 : tape_bytes_per_node(options)));
+  const double parameters = 6 * job.matrix(cols + options.hidden, 3.0 * options.hidden);
   const double slice = job.strategy.cached ? 0 : job.matrix(job.nodes * (options.max_order + 1), std::min(cols, 128.0));
   const auto pairs = static_cast<double>(
       options.loss == Loss::euclidean ? pair_workspace(backend, whole(nodes), whole(cols), whole(cols) + 1) : 0);
-  const double training =
-      nodes * per_node + slice + pairs + kmeans_bytes(backend, nodes, cols, job.clusters, job.options.restarts);
+  const double leading = std::min(cols, 2 * job.clusters);
+  const double starting =
+      job.matrix(nodes, cols) + std::max(svd_bytes(backend, nodes, cols, leading),
+                                         kmeans_bytes(backend, nodes, leading, job.clusters, job.options.restarts));
+  const double training = nodes * per_node - stack_values + slice + pairs + starting;
   const double finishing =
       options.partition == FinalPartition::spectral
           ? std::max(svd_bytes(backend, job.nodes, cols, job.clusters), job.partitioning(job.clusters))
           : std::max({cols > job.reduced ? svd_bytes(backend, job.nodes, cols, job.reduced) : 0,
                       job.matrix(job.reached(), job.reduced) + job.comparing(), job.refining()});
   const bool searches = std::holds_alternative<BalanceSearch>(options.balance);
-  const bool projects = options.ordering == Ordering::projected ||
-                        projecting_is_cheaper(backend, job.input.graph_entries, job.input.nodes, whole(cols));
+  const bool projects = sweep_projects(backend, options, job.input.graph_entries, job.input.nodes, whole(cols));
   const double sweeping = sweep_bytes(backend, job.nodes, cols, options, job.strategy.packed, projects);
   const double embedding = job.matrix(job.nodes, cols);
   return {std::max(options.halt_bias ? 0 : job.calibrating(),

@@ -39,6 +39,15 @@ Labels final_partition(const Problem& problem, MatrixBuffer& embedding, FinalPar
 
 }  // namespace
 
+// A projection that is no narrower than the features is not worth carrying if the sensor can take them as they are.
+bool sweep_projects(const Backend& backend, const SensorOptions& options, int64_t graph_entries, int64_t nodes,
+                    int64_t width) {
+  if (options.ordering != Ordering::automatic) return options.ordering == Ordering::projected;
+  if (can_sense_features(backend, width) && width <= (options.cell == Cell::gru ? 3 : 1) * int64_t{options.hidden})
+    return false;
+  return projecting_is_cheaper(backend, graph_entries, nodes, width);
+}
+
 Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod& method) {
   if (!options.halt_bias) options.halt_bias = calibrated_halt_bias(problem, options.max_order);
   Backend& backend = problem.backend;

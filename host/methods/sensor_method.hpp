@@ -18,6 +18,10 @@ using SensorMethod =
 
 Fit fit_sensor(const Problem& problem, SensorOptions options, const SensorMethod& method);
 
+/// Whether the sweep propagates Y_t W beside Y_t.
+bool sweep_projects(const Backend& backend, const SensorOptions& options, int64_t graph_entries, int64_t nodes,
+                    int64_t width);
+
 // The parts of their descriptions that NAS-GC and AS-GC share.
 Fields sensor_fields(SensorOptions& options);
 Needs sensor_needs(const Options& shared, const SensorOptions& options);

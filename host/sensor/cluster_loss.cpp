@@ -26,7 +26,12 @@ ClusterLoss::ClusterLoss(Backend& backend, const Orders& orders, const RunningPa
       random_(seed, ops::Purpose::pair_sample),
       objective_(backend, std::array{initial_objective(options)}),
       occupied_(backend, 1),
-      weight_gradient_(backend, orders.nodes(), orders.count()) {}
+      weight_gradient_(backend, orders.nodes(), orders.count()) {
+  if (kind_ != Loss::squared || !partition.forms_embedding()) return;
+  own_shares_ = Buffer<float>(backend, orders.nodes());
+  shares_ = MatrixBuffer(backend, orders.nodes(), partition.clusters());
+  gradient_ = MatrixBuffer(backend, orders.nodes(), orders.width());
+}
 
 ConstMatrix ClusterLoss::evaluate(const ops::Halting& halting) {
   if (kind_ == Loss::squared) {
@@ -40,6 +45,15 @@ ConstMatrix ClusterLoss::evaluate(const ops::Halting& halting) {
 void ClusterLoss::evaluate_squared(const ops::Halting& halting) {
   backend_.for_each(1, ops::SquaredLoss{partition_.totals(), partition_.basis_squares(), partition_.clusters(),
                                         objective_.data(), occupied_.data()});
+  if (partition_.forms_embedding()) {
+    backend_.for_each(shares_,
+                      ops::SquaredLossShares{partition_.labels().data(), partition_.totals(), objective_.data(),
+                                             occupied_.data(), own_shares_.data(), shares_});
+    backend_.multiply({.a = shares_, .b = partition_.means(), .out = gradient_, .transpose_b = true});
+    backend_.for_each(gradient_, ops::AddScaledRows{partition_.embedding(), own_shares_.data(), gradient_});
+    orders_.overlaps(halting.orders, gradient_, weight_gradient_);
+    return;
+  }
   backend_.for_each(orders_.count(), orders_.nodes(),
                     ops::SquaredLossGradient{halting.orders, partition_.labels().data(), partition_.overlaps(),
                                              partition_.mean_dots(), partition_.totals(), objective_.data(),

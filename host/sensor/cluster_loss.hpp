@@ -35,6 +35,10 @@ class ClusterLoss {
   Buffer<ops::Objective> objective_;
   Buffer<int32_t> occupied_;
   MatrixBuffer weight_gradient_;
+  // Only for the squared loss of an embedding that is formed.
+  Buffer<float> own_shares_;
+  MatrixBuffer shares_;
+  MatrixBuffer gradient_;
 };
 
 }  // namespace smoothcut

@@ -31,19 +31,23 @@ SensorParameters::SensorParameters(Backend& backend, int64_t features, const Sen
       1, ops::Fill<float>{cell() + shape_.halt_bias_offset(), static_cast<float>(options.halt_bias.value_or(0))});
 }
 
-SensorShape SensorParameters::shape(int64_t nodes, int32_t stage_orders, bool trainable) const {
+SensorShape SensorParameters::shape(int64_t nodes, int32_t stage_orders, bool trainable, bool takes_features) const {
   SensorShape shape = shape_;
   shape.nodes = nodes;
   shape.stage_orders = lesser(stage_orders, shape.max_order);
   shape.trainable = trainable;
+  shape.features = takes_features ? static_cast<int32_t>(features_) : 0;
   return shape;
 }
 
 NodeSensor::NodeSensor(Backend& backend, const Orders& orders, const SensorParameters& parameters)
     : backend_(backend),
       parameters_(parameters),
-      shape_(parameters.shape(orders.nodes(), backend.traits().stage_orders, true)),
-      projection_(orders.projection(shape_.columns(), shape_.stage_orders, Precision::tensor)),
+      stored_(orders.stored()),
+      shape_(parameters.shape(orders.nodes(), backend.traits().stage_orders, true,
+                              stored_.rows > 0 && can_sense_features(backend, stored_.cols))),
+      projection_(shape_.features > 0 ? nullptr
+                                      : orders.projection(shape_.columns(), shape_.stage_orders, Precision::tensor)),
       kernels_(backend.make_sensor(shape_)),
       active_(backend, shape_.stages() * shape_.nodes),
       active_counts_(backend, shape_.stages()),
@@ -62,6 +66,10 @@ Stage NodeSensor::stage(int64_t index) const {
           {active_counts_.data() + index}};
 }
 
+ConstMatrix NodeSensor::layers(const Stage& stage) const {
+  return stored_.row_range((stage.first - 1) * shape_.nodes, stage.orders * shape_.nodes);
+}
+
 ops::Halting NodeSensor::forward() {
   kernels_->load(parameters_.cell());
   backend_.for_each(shape_.nodes, ops::Fill<int32_t>{orders_.data(), shape_.max_order});
@@ -72,7 +80,7 @@ ops::Halting NodeSensor::forward() {
                       active_counts_.data() + index);
     }
     kernels_->forward({.stage = now,
-                       .inputs = projection_->forward(parameters_.input_weights(), now),
+                       .inputs = projection_ ? projection_->forward(parameters_.input_weights(), now) : layers(now),
                        .weights = weights_.view().col_range(now.first - 1, now.orders),
                        .orders = orders_.data(),
                        .spent = spent_.data()});
@@ -87,8 +95,9 @@ void NodeSensor::backward(ConstMatrix weight_gradient) {
     kernels_->backward({.stage = now,
                         .orders = orders_.data(),
                         .logit_gradient = logit_gradient_.view().col_range(now.first - 1, now.orders),
-                        .input_gradient = projection_->gradient(now)});
-    projection_->backward(now, orders_.data(), parameters_.input_gradient());
+                        .input_gradient = projection_ ? projection_->gradient(now) : Matrix{},
+                        .inputs = projection_ ? ConstMatrix{} : layers(now)});
+    if (projection_) projection_->backward(now, orders_.data(), parameters_.input_gradient());
   }
   kernels_->collect(parameters_.cell_gradient());
 }

@@ -13,7 +13,7 @@ class SensorParameters {
   SensorParameters(Backend& backend, int64_t features, const SensorOptions& options, uint64_t seed);
 
   /// The shape for a pass over so many nodes.
-  SensorShape shape(int64_t nodes, int32_t stage_orders, bool trainable) const;
+  SensorShape shape(int64_t nodes, int32_t stage_orders, bool trainable, bool takes_features = false) const;
 
   Matrix input_weights() const { return input_part(values); }
   Matrix input_gradient() const { return input_part(gradient); }
@@ -31,6 +31,11 @@ class SensorParameters {
   int64_t features_;
   SensorShape shape_;
 };
+
+/// Whether the sensor's kernels can take features of this width as they are, and so spare halted nodes their product.
+inline bool can_sense_features(const Backend& backend, int64_t width) {
+  return width <= backend.traits().sensor_features;
+}
 
 /// What training needs of a model that gives each node weights over the orders.
 class HaltingModel {
@@ -51,11 +56,13 @@ class NodeSensor final : public HaltingModel {
 
  private:
   Stage stage(int64_t index) const;
+  ConstMatrix layers(const Stage& stage) const;
 
   Backend& backend_;
   const SensorParameters& parameters_;
+  ConstMatrix stored_;
   SensorShape shape_;
-  std::unique_ptr<Projection> projection_;
+  std::unique_ptr<Projection> projection_;  // Null if the kernels take the stored orders themselves.
   std::unique_ptr<SensorKernels> kernels_;
   Buffer<int32_t> active_;  // For each stage, the nodes that enter it.
   Buffer<int32_t> active_counts_;

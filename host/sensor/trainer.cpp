@@ -61,7 +61,7 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
     if (done > 1) {
       seconds += stopwatch.seconds();
       training.seconds_per_epoch = seconds / (done - 1);
-    } else if (loss.can_be_recorded()) {
+    } else if (loss.can_be_recorded() && orders.can_be_recorded()) {
       epoch = backend.record(epoch);
     }
     if (goes_on && !goes_on(done)) break;
@@ -70,11 +70,12 @@ Training train(Backend& backend, const Orders& orders, HaltingModel& model, cons
   return training;
 }
 
-// For each order a node has a row of its Gram matrix and of the partition's projection, and perhaps the order itself.
+// For each order a node has the order itself, or a row of its Gram matrix and of the partition's projection.
 int64_t training_bytes_per_node(const SensorOptions& sensor, int64_t width, int64_t clusters, bool cached) {
-  const int64_t order = sensor.max_order + round_up(2 * clusters, 16) + 8 + (cached ? width : 0);
-  return tape_bytes_per_node(sensor) +
-         4 * (sensor.max_order * order + (sensor.loss == Loss::euclidean ? 8 * width : 0));
+  const int64_t basis = round_up(2 * clusters, 16);
+  const int64_t order = 8 + (cached ? width : sensor.max_order + basis);
+  return tape_bytes_per_node(sensor) + 4 * (sensor.max_order * order + (cached ? 2 * (width + basis) : 0) +
+                                            (sensor.loss == Loss::euclidean ? 8 * width : 0));
 }
 
 }  // namespace smoothcut

@@ -51,16 +51,14 @@ class CachedOrders final : public Orders {
     return std::make_unique<MultipliedProjection>(backend_, stack_, nodes(), cols, stage_orders, precision);
   }
 
+  ConstMatrix stored() const override { return stack_; }
+
   void mix(const ops::Halting& halting, Matrix embedding) const override {
     backend_.for_each(embedding, ops::MixLayers{halting, stack_, embedding});
   }
 
   void overlaps(const int32_t* orders, ConstMatrix rows, Matrix out) const override {
-    backend_.for_each(out, ops::FillMatrix{out, 0});
-    for (int32_t t = 0; t < count(); ++t) {
-      backend_.reduce(nodes(), width(),
-                      ops::AddOverlaps{rows, stack_.view().layer(t, nodes()), {orders, t + 1}, out.col_range(t, 1)});
-    }
+    backend_.reduce(nodes() * count(), width(), ops::LayerOverlaps{rows, stack_, orders, out});
   }
 
   void for_each_slice(const std::function<void(int64_t, ConstMatrix)>& visit) const override { visit(0, stack_); }

@@ -42,6 +42,11 @@ class Orders {
   int64_t width() const { return width_; }
   int32_t count() const { return count_; }
 
+  /// All layers if they are stored, and otherwise no rows.
+  virtual ConstMatrix stored() const { return {}; }
+  /// Whether its projections can be part of a recorded epoch.
+  virtual bool can_be_recorded() const { return true; }
+
   /// `stage_orders` must be at least 2, unless there is only one order.
   virtual std::unique_ptr<Projection> projection(int64_t cols, int32_t stage_orders, Precision precision) const = 0;
   /// embedding[i] = sum_t q_it Y_t[i]

@@ -17,11 +17,10 @@ class PropagatedProjection final : public Projection {
 
   ConstMatrix forward(ConstMatrix weights, const Stage& stage) override {
     if (stage.first == 1) signal_.features.multiply(weights, carried(0), precision_);
-    ConstMatrix before = stage.first == 1 ? carried(0) : layer(stage_orders_ - 1);
-    for (int32_t step = 0; step < stage.orders; ++step) {
-      signal_.backend.propagate({.matrix = signal_.filter, .in = before, .out = layer(step), .gate = stage.active});
-      before = layer(step);
-    }
+    signal_.backend.propagate_chain({.matrix = signal_.filter,
+                                     .layers = gradient(stage),
+                                     .before = stage.first == 1 ? carried(0) : layer(stage_orders_ - 1),
+                                     .gate = stage.active});
     return gradient(stage);
   }
 
@@ -29,14 +28,13 @@ class PropagatedProjection final : public Projection {
   void backward(const Stage& stage, const int32_t* orders, Matrix out) override {
     Backend& backend = signal_.backend;
     if (stage.last() == count_) carried_.zero();
-    for (int32_t order = stage.last(); order >= stage.first; --order) {
-      backend.propagate({.matrix = signal_.filter,
-                         .in = carried(order + 1),
-                         .out = carried(order),
-                         .gate = stage.active,
-                         .addend = layer(order - stage.first),
-                         .added = {orders, order + 1}});
-    }
+    backend.propagate_chain({.matrix = signal_.filter,
+                             .layers = gradient(stage),
+                             .carried = carried_,
+                             .first = stage.first,
+                             .backward = true,
+                             .orders = orders,
+                             .gate = stage.active});
     if (stage.first > 1) return;
     backend.propagate({signal_.filter, carried(1), carried(0)});
     signal_.features.multiply_transposed(carried(0), out, precision_);
@@ -60,6 +58,8 @@ class ProjectedOrders final : public Orders {
   std::unique_ptr<Projection> projection(int64_t cols, int32_t stage_orders, Precision precision) const override {
     return std::make_unique<PropagatedProjection>(signal_, count(), cols, stage_orders, precision);
   }
+
+  bool can_be_recorded() const override { return signal_.features.is_resident(); }
 
   void mix(const ops::Halting& halting, Matrix embedding) const override {
     Backend& backend = signal_.backend;

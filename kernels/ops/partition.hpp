@@ -1,7 +1,8 @@
 // The partition during training: a cosine k-means whose centres are running means over all epochs.
 //
-// The embedding x_i = sum_t q_it Y_t[i] is never formed. Its norm comes from the node's Gram matrix over orders,
-// and its products with the cluster means and centres from projections that are only 2k wide.
+// Unless the orders are stored, the embedding x_i = sum_t q_it Y_t[i] is never formed. Its norm comes from the node's
+// Gram matrix over orders, and its products with the cluster means and centres from projections that are only 2k wide.
+// An embedding that is formed stands in for the orders, as a single one of weight 1.
 #pragma once
 
 #include <cmath>

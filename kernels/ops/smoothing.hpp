@@ -27,6 +27,20 @@ struct AddOverlaps {
   SMOOTHCUT_HD void finish(int64_t row, double total) const { column(row, 0) += static_cast<float>(total); }
 };
 
+/// The same for a whole stack, with a segment for each of its rows: out(i, t) = rows[i] . stack_t[i] up to each node's
+/// halting order, and zero after it.
+struct LayerOverlaps {
+  ConstMatrix rows;
+  ConstMatrix stack;
+  const int32_t* orders;
+  Matrix out;
+  SMOOTHCUT_HD float term(int64_t row, int64_t j) const {
+    const int64_t node = row % rows.rows;
+    return row / rows.rows < orders[node] ? rows(node, j) * stack(row, j) : 0;
+  }
+  SMOOTHCUT_HD void finish(int64_t row, float total) const { out(row % rows.rows, row / rows.rows) = total; }
+};
+
 /// Reduces each column of each layer to the mean of its entries, or of their squares.
 struct PoolColumns {
   ConstMatrix stack;

@@ -64,4 +64,22 @@ struct SquaredLossGradient {
   }
 };
 
+/// The same where the embedding is formed, as dL/dx_i = own_i x_i + sum_l shares(i, l) m_l.
+struct SquaredLossShares {
+  const int32_t* labels;
+  const ClusterTotals* totals;
+  const Objective* objective;
+  const int32_t* occupied;
+  float* own;
+  Matrix shares;
+  SMOOTHCUT_HD void operator()(int64_t node, int64_t l) const {
+    const auto k = static_cast<float>(*occupied);
+    const float factor = 4 / (k * static_cast<float>(totals[labels[node]].size));
+    const float tight = factor * static_cast<float>(objective->tightness_weight);
+    const float apart = factor * static_cast<float>(objective->separation_slope);
+    shares(node, l) = l == labels[node] ? -tight : -apart / greater(k - 1, 1.0F);
+    if (l == 0) own[node] = tight + apart;
+  }
+};
+
 }  // namespace smoothcut::ops

@@ -46,9 +46,8 @@ def test_loss_and_gradient_match_autograd(shared, tmp_path, monkeypatch):
     loss = tightness + settings.lambda_sep / separation
     loss.backward()
 
+    # Some processors round the sensor's factors as a GPU does; sensor_test.cpp holds the others to float32.
     assert ours["loss"][0] == pytest.approx(loss.item(), rel=1e-4)
     for name, gradient in unpack(ours["gradient"], features.shape[1]).items():
         expected = getattr(sensor, name).grad.numpy()
-        assert np.linalg.norm(gradient - expected) < (2e-3 if DEVICE == "cpu" else 3e-2) * np.linalg.norm(expected), (
-            name
-        )
+        assert np.linalg.norm(gradient - expected) < 3e-2 * np.linalg.norm(expected), name

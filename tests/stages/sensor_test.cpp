@@ -7,6 +7,7 @@
 #include "host/sensor/cluster_loss.hpp"
 #include "host/sensor/graph_sensor.hpp"
 #include "host/sensor/sweep.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/small_problem.hpp"
 
@@ -24,6 +25,10 @@ struct Case {
 
 class Sensor : public OnBackend {
  protected:
+  static double tolerance(double full, double tensor, double bfloat16) {
+    return GetParam() == "cpu_bfloat16" ? bfloat16 : OnBackend::tolerance(full, tensor);
+  }
+
   static SensorOptions small(Cell cell = Cell::gru, Loss loss = Loss::squared) {
     return {.cell = cell,
             .hidden = 21,
@@ -45,7 +50,7 @@ class Sensor : public OnBackend {
 
   // A node must go on while its total is under the threshold, and halt once it is not.
   static void expect_halting_rule(const oracle::Matrix& units, const std::vector<int32_t>& halts) {
-    const double slack = tolerance(1e-5, 5e-3);
+    const double slack = tolerance(1e-5, 5e-3, 2e-2);
     for (int64_t node = 0; node < units.rows; ++node) {
       double total = 0;
       for (int64_t t = 0; t + 1 < halts[node]; ++t) total += units(node, t);
@@ -80,10 +85,11 @@ class Sensor : public OnBackend {
       ASSERT_GT(norm, 0) << "the block at " << first;
       std::vector<std::pair<int64_t, double>> along;
       for (int64_t i = first; i < first + size; ++i) along.emplace_back(i, gradient[i] / norm);
-      EXPECT_NEAR(slope(along), norm, norm * tolerance(1e-3, 3e-2)) << "the block at " << first;
+      EXPECT_NEAR(slope(along), norm, norm * tolerance(1e-3, 3e-2, 3e-2)) << "the block at " << first;
       for (int64_t probe = 0; probe < std::min<int64_t>(size, sensor.hidden > 64 ? 3 : 24); ++probe) {
         const int64_t index = first + (probe * 7919 + 5) % size;
-        EXPECT_NEAR(slope({{index, 1}}), gradient[index], largest * tolerance(1e-3, 3e-2)) << "parameter " << index;
+        EXPECT_NEAR(slope({{index, 1}}), gradient[index], largest * tolerance(1e-3, 3e-2, 3e-2))
+            << "parameter " << index;
       }
       first += size;
     }
@@ -124,7 +130,7 @@ class Sensor : public OnBackend {
     };
     ASSERT_GT(std::set(halts.begin(), halts.end()).size(), test.whole_graph ? 0 : 2);
     expect_halting_rule(oracle::halting_units(sensor, sensed, halts), halts);
-    EXPECT_NEAR(loss.objective().loss, oracle_loss(sensor), oracle_loss(sensor) * tolerance(1e-5, 2e-3));
+    EXPECT_NEAR(loss.objective().loss, oracle_loss(sensor), oracle_loss(sensor) * tolerance(1e-5, 2e-3, 5e-3));
     expect_gradient(sensor, parameters.gradient.download(), inputs, oracle_loss);
   }
 
@@ -136,13 +142,16 @@ class Sensor : public OnBackend {
     const std::vector<oracle::Matrix> smooth = oracle::smoothed(problem.adjacency, problem.features, options.max_order);
     const oracle::Matrix units = oracle::halting_units(sensor, smooth, swept.orders);
     expect_halting_rule(units, swept.orders);
-    EXPECT_TRUE(
-        is_close(to_host(swept.embedding), oracle::embedding(units, smooth, swept.orders), tolerance(1e-5, 3e-3)));
+    EXPECT_TRUE(is_close(to_host(swept.embedding), oracle::embedding(units, smooth, swept.orders),
+                         tolerance(1e-5, 3e-3, 2e-2)));
   }
 };
 
 TEST_P(Sensor, GruGradientWhenProjectingFirst) { check({.options = small()}); }
 TEST_P(Sensor, GruGradientWithCachedOrders) { check({.options = small(), .cached = true}); }
+TEST_P(Sensor, GruGradientWithCachedOrdersAndManyTiles) {
+  check({.options = small(), .nodes = 101, .features = 35, .cached = true});
+}
 TEST_P(Sensor, RnnGradient) { check({.options = small(Cell::rnn)}); }
 TEST_P(Sensor, EuclideanGradientWhenProjectingFirst) { check({.options = small(Cell::gru, Loss::euclidean)}); }
 TEST_P(Sensor, EuclideanGradientWithCachedOrders) {
@@ -174,6 +183,15 @@ TEST_P(Sensor, SweepInBothOrderings) {
   check_sweep(oracle::random_graph(60, 2, 1), small(Cell::rnn), false);
 }
 
+TEST_P(Sensor, SweepOfPackedOrders) {
+  const SmallProblem problem(backend(), oracle::random_graph(60, 2, 1), oracle::random_matrix(60, 37, 2));
+  const SensorParameters parameters(backend(), 37, small(), 3);
+  Signal packed = problem.signal;
+  packed.packed = true;
+  EXPECT_TRUE(is_close(to_host(sweep(packed, parameters, false).embedding),
+                       to_host(sweep(problem.signal, parameters, true).embedding), 2e-2));
+}
+
 TEST_P(Sensor, SweepSkipsNoRowThatAnActiveNodeNeeds) {
   oracle::Matrix path(80, 80);  // Distances are long here, so most rows fall out of reach.
   for (int64_t i = 1; i < path.rows; ++i) path(i, i - 1) = path(i - 1, i) = 1;
@@ -191,7 +209,13 @@ TEST_P(Sensor, SweepOfOneNodeOrOneOrder) {
   check_sweep(oracle::random_graph(5, 2, 1), options, false);
 }
 
-SMOOTHCUT_BACKEND_SUITE(Sensor);
+// Only the sensor multiplies in bfloat16 on a CPU, so only this suite has that back end.
+std::vector<std::string> sensor_backends() {
+  std::vector<std::string> names = backend_names();
+  if (cpu::best_instruction_set() == cpu::InstructionSet::avx512_bf16) names.emplace_back("cpu_bfloat16");
+  return names;
+}
+INSTANTIATE_TEST_SUITE_P(, Sensor, ::testing::ValuesIn(sensor_backends()), [](const auto& test) { return test.param; });
 
 }  // namespace
 }  // namespace smoothcut::testing
