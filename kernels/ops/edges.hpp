@@ -36,19 +36,25 @@ struct Band {
 };
 
 /// Ranks the pairs of a panel, whose first row and first column are both the list's node `first`. A pair that does
-/// not beat the floor, or that the original graph has, gets zero.
+/// not beat the floor gets zero.
 struct RankPairs {
   ConstMatrix scores;
   int64_t first;
   Band band;
   uint64_t floor;
-  SortedKeys original;
   uint64_t* ranks;
   SMOOTHCUT_HD void operator()(int64_t i, int64_t j) const {
     const uint64_t rank = ranked_signed(scores(i, j), band.number(first + i, first + j));
-    const bool taken = i < j && j - i <= band.reach && rank > floor &&
-                       original.find(edge_key(band.nodes[first + i], band.nodes[first + j])) < 0;
-    ranks[i * scores.cols + j] = taken ? rank : 0;
+    ranks[i * scores.cols + j] = i < j && j - i <= band.reach && rank > floor ? rank : 0;
+  }
+};
+
+struct DropKnownRanks {
+  SortedKeys known;
+  Band band;
+  uint64_t* ranks;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    if (known.find(band.edge(static_cast<uint32_t>(index_of(ranks[i])))) >= 0) ranks[i] = 0;
   }
 };
 
@@ -121,20 +127,42 @@ struct TakeRankedEdges {
   }
 };
 
-/// Two segments for each lone node: its most similar node, and its most similar original neighbour.
+/// Clears the flags of the nodes that have an edge.
+struct ClearEnds {
+  const uint64_t* edges;
+  int32_t* flags;
+  SMOOTHCUT_HD void operator()(int64_t e) const { flags[row_of_key(edges[e])] = flags[col_of_key(edges[e])] = 0; }
+};
+
+/// Each edge as an entry in the row of each end that is flagged, and otherwise zero.
+struct FlaggedEntries {
+  const uint64_t* edges;
+  const int32_t* flags;
+  uint64_t* entries;
+  SMOOTHCUT_HD void operator()(int64_t e) const {
+    const int32_t low = row_of_key(edges[e]);
+    const int32_t high = col_of_key(edges[e]);
+    entries[2 * e] = flags[low] != 0 ? entry_key(low, high) : 0;
+    entries[2 * e + 1] = flags[high] != 0 ? entry_key(high, low) : 0;
+  }
+};
+
+/// Two links for each lone node: to its most similar node, and to its most similar original neighbour.
 struct LinkLoneNodes {
   const int32_t* lone;
   ConstMatrix scores;
-  SortedKeys original;
+  SortedKeys neighbours;  ///< The original entries in the lone nodes' rows.
   uint64_t* links;
-  SMOOTHCUT_HD uint64_t term(int64_t segment, int64_t other) const {
-    const int32_t node = lone[segment / 2];
-    const bool allowed =
-        other != node && (segment % 2 == 0 || original.find(edge_key(node, static_cast<int32_t>(other))) >= 0);
-    return allowed ? ranked_signed(scores(segment / 2, other), other) : 0;
+  SMOOTHCUT_HD uint64_t term(int64_t i, int64_t other) const {
+    return other != lone[i] ? ranked_signed(scores(i, other), other) : 0;
   }
-  SMOOTHCUT_HD void finish(int64_t segment, uint64_t key) const {
-    links[segment] = key == 0 ? 0 : edge_key(lone[segment / 2], index_of(key));
+  SMOOTHCUT_HD void finish(int64_t i, uint64_t nearest) const {
+    uint64_t neighbour = 0;
+    for (int64_t e = count_below(neighbours.data, neighbours.size, entry_key(lone[i], 0));
+         e < neighbours.size && row_of_key(neighbours.data[e]) == lone[i]; ++e)
+      neighbour = greater(neighbour, term(i, col_of_key(neighbours.data[e])));
+    links[2 * i] = nearest == 0 ? 0 : edge_key(lone[i], index_of(nearest));
+    links[2 * i + 1] = neighbour == 0 ? 0 : edge_key(lone[i], index_of(neighbour));
   }
 };
 

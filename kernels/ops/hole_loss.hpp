@@ -2,8 +2,81 @@
 #pragma once
 
 #include "kernels/ops/pairs.hpp"
+#include "kernels/ops/random.hpp"
 
 namespace smoothcut::ops {
+
+/// The loss lives in device memory, so that an epoch can be replayed.
+struct HoleObjective {
+  double reconstruction = 0;  ///< These two are added up during an epoch.
+  double others = 0;
+  double loss = 0;           ///< Their sum in the last epoch that was closed.
+  double lowest = INFINITY;  ///< The least reconstruction loss of those epochs.
+};
+
+/// Adds to a term of the loss: constant + factor times the sum of a matrix's values, or of their squares.
+struct AddToLoss {
+  ConstMatrix values;
+  bool squared;
+  double factor;
+  double constant;
+  double* term_of_loss;
+  SMOOTHCUT_HD double term(int64_t /*segment*/, int64_t i) const {
+    const float value = values.stride == values.cols ? values.data[i] : values(i / values.cols, i % values.cols);
+    return squared ? value * value : value;
+  }
+  SMOOTHCUT_HD void finish(int64_t /*segment*/, double total) const { *term_of_loss += constant + factor * total; }
+};
+
+struct KeepIfLowest {
+  const HoleObjective* objective;
+  const float* parameters;
+  float* best;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    if (objective->reconstruction < objective->lowest) best[i] = parameters[i];
+  }
+};
+
+struct CloseEpoch {
+  HoleObjective* objective;
+  SMOOTHCUT_HD void operator()(int64_t /*only*/) const {
+    const HoleObjective now = *objective;
+    *objective = {.loss = now.reconstruction + now.others, .lowest = lesser(now.lowest, now.reconstruction)};
+  }
+};
+
+/// A sample of the filter, as a matrix with a 2 x 2 block for each listed node and one of its neighbours. The neighbour
+/// is drawn by its entry, and stands for all of them; so the loss on the blocks estimates that on the filter.
+struct DrawPartners {
+  Csr filter;
+  const int32_t* listed;
+  Random random;
+  int32_t* nodes;  ///< Out: the node of each row.
+  int32_t* rows;
+  int32_t* indices;
+  float* values;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    const int32_t node = listed[i];
+    double own = 0;
+    double others = 0;
+    for (int64_t e = filter.offsets[node]; e < filter.offsets[node + 1]; ++e)
+      (filter.indices[e] == node ? own : others) += filter.values[e];
+    int32_t partner = node;
+    double left = random.fraction(i) * others;
+    for (int64_t e = filter.offsets[node]; e < filter.offsets[node + 1] && left >= 0; ++e) {
+      if (filter.indices[e] == node) continue;
+      partner = filter.indices[e];
+      left -= filter.values[e];
+    }
+    nodes[2 * i] = node;
+    nodes[2 * i + 1] = partner;
+    for (int32_t e = 0; e < 4; ++e) {
+      rows[4 * i + e] = static_cast<int32_t>(2 * i + e / 2);
+      indices[4 * i + e] = static_cast<int32_t>(2 * i + e % 2);
+      values[4 * i + e] = static_cast<float>(e / 2 == e % 2 ? own : others);
+    }
+  }
+};
 
 /// Reduces each entry of a matrix to the dot product of the two points that it joins.
 struct EntryDots {

@@ -53,9 +53,14 @@ class HoleLoss : public OnBackend {
     const ConstMatrix encoded = encoder.forward(features, encoder.parameters);
     clusters.refresh(encoded);
     const MatrixBuffer gradient = poisoned(kNodes, kWidth);
-    const auto value =
-        ReconstructionLoss(backend(), filter, options, problem.monitor).evaluate(encoded, regularised, gradient);
-    const double loss = value.reconstruction + value.decorrelation + clusters.evaluate(encoded, gradient);
+    const Buffer<ops::HoleObjective> objective(backend(), std::vector{ops::HoleObjective{}});
+    ReconstructionLoss reconstruction(backend(), filter, options, kWidth, problem.monitor);
+    for (int epoch = 0; epoch < 2; ++epoch) {  // The second must not see what the first left behind.
+      reconstruction.evaluate(encoded, regularised, gradient, objective.data());
+      clusters.evaluate(encoded, gradient, objective.data());
+      backend().for_each(1, ops::CloseEpoch{objective.data()});
+    }
+    const double loss = objective.download().front().loss;
     encoder.backward(features, gradient);
 
     const oracle::Matrix target = oracle::hole_filter(problem.adjacency);
@@ -99,6 +104,26 @@ TEST_P(HoleLoss, WideSparseFeaturesAreSmoothedAfterTheProduct) {
     EXPECT_TRUE(is_close(to_host(out), oracle::product(smooth, weights), 1e-5));
     EXPECT_TRUE(is_close(to_host(back), oracle::product(oracle::transposed(smooth), rows), 1e-5));
   }
+}
+
+// Each entry of the filter is drawn in proportion to its value, and a row's draw weighs as much as all its entries.
+TEST_P(HoleLoss, SamplesOfTheFilterAddUpToIt) {
+  constexpr int kSamples = 200;
+  const SmallProblem problem(backend(), oracle::random_graph(kNodes, 1, 1), oracle::random_matrix(kNodes, 2, 2));
+  const InputEdges input(backend(), problem.graph, EdgeWeights::stored);
+  const DeviceFilter filter = build_filter(backend(), input, input.edges, 2.0 / 3);
+  oracle::Matrix mean(kNodes, kNodes);
+  for (uint64_t seed = 0; seed < kSamples; ++seed) {
+    const SampledFilter drawn = sample_filter(backend(), filter, kNodes, {seed, ops::Purpose::training_sample});
+    const std::vector<int32_t> nodes = drawn.nodes.download();
+    const SparseMatrix blocks = download(backend(), drawn.filter.matrix.view());
+    for (int64_t row = 0; row < 2 * kNodes; row += 2) {
+      ASSERT_EQ(blocks.values[2 * row + 1], blocks.values[2 * row + 2]);
+      for (int64_t e = 2 * row; e < 2 * row + 2; ++e)
+        mean(nodes[row], nodes[blocks.indices[e]]) += blocks.values[e] / kSamples;
+    }
+  }
+  EXPECT_TRUE(is_close(mean, oracle::hole_filter(problem.adjacency), 0.08));
 }
 
 SMOOTHCUT_BACKEND_SUITE(HoleLoss);

@@ -40,6 +40,33 @@ TEST_P(Rewire, SelectionEqualsBruteForceTiesIncluded) {
   }
 }
 
+// The best pairs are all edges already, so a floor that was guessed from the scores alone leaves too few.
+TEST_P(Rewire, SelectionLooksBelowItsGuess) {
+  if (is_emulated()) GTEST_SKIP() << "it guesses only among hundreds of nodes";
+  constexpr int64_t kNodes = 500;
+  const oracle::Matrix points = integer_points(kNodes, 5);
+  oracle::Matrix adjacency(kNodes, kNodes);
+  const std::vector<Edge> ranked = oracle::ranked_pairs(points, every(1, kNodes), adjacency);
+  for (const auto& [a, b] : std::span(ranked).first(9000)) adjacency(a, b) = adjacency(b, a) = 1;
+  const InputEdges input(backend(), graph_of(backend(), adjacency), EdgeWeights::stored);
+  EXPECT_EQ(best_pairs(backend(), to_device(points), every(1, kNodes), input.edges, {.pairs = 100}, Monitor()).edges(),
+            std::vector(ranked.begin() + 9000, ranked.begin() + 9100));
+}
+
+// Lists long enough for every way in which a CPU sorts, with keys that crowd into a few ranges.
+TEST_P(Rewire, KeysAreSortedWithoutZerosAndRepeats) {
+  const ops::Random random(1, ops::Purpose::pair_sample);
+  for (const int64_t count : {30, 3000, is_emulated() ? 0 : 150'000}) {
+    std::vector<uint64_t> keys(count);
+    for (int64_t i = 0; i < count; ++i) keys[i] = random.bits(i) >> random.below(64, i + count);
+    const Buffer<uint64_t> sorted(backend(), keys);
+    std::set expected(keys.begin(), keys.end());
+    expected.erase(0);
+    EXPECT_EQ(sorted.download(0, backend().sort_keys(sorted.data(), count)),
+              std::vector(expected.begin(), expected.end()));
+  }
+}
+
 TEST_P(Rewire, NeighbourCandidatesFindMostOfTheBestPairs) {
   if (is_emulated()) GTEST_SKIP() << "it takes thousands of nodes";
   constexpr int64_t kNodes = 9000;

@@ -4,6 +4,7 @@
 #include "host/linalg/pair_tiles.hpp"
 #include "host/methods/hole/hole.hpp"
 #include "host/methods/hole/pair_selection.hpp"
+#include "host/smoothing/walk.hpp"
 
 namespace smoothcut {
 namespace {
@@ -24,6 +25,8 @@ Fields fields_of(Hole& o) {
       choice("pairs", o.pairs, {"linear", "exact"}, "The all-pairs loss in linear time, or exactly"),
       choice("keep", o.keep, {"best", "last"},
              "Refine every phase's clusters and return the best, or return the last as they are"),
+      number("sample", o.sample, 2, kMostNodes,
+             "Train each phase on this many nodes; by default, on a sample only if the graph is large"),
       number("gamma", o.gamma, 0, 1, "The most confident share of each cluster, among which pairs are scored"),
       number("xi", o.xi, 0, 100, "Edges to recover, relative to the input's"),
       number("eta", o.eta, 0, 1, "The share of edges to remove"),
@@ -92,16 +95,21 @@ Workspace workspace(const Job& job, const Hole& method) {
   const double cols = needs(job.options, method).smooths_reduced ? job.reduced : job.features;
   const double held = 2 * encoding + 5 * job.matrix(cols, width) + 4 * (job.entries + entries) +
                       (job.input.weighted ? 2 * job.entries : 0);
-  const double smoothed = 16 * n * cols <= static_cast<double>(backend.memory_limit()) ? job.matrix(n, cols) : 0;
+  const auto rows = static_cast<double>(hole_training_nodes(job.options, method, job.input.nodes));
+  const bool stores = rows < n || 16 * n * cols <= static_cast<double>(backend.memory_limit());
+  const double smoothed = stores ? job.matrix(n, cols) : 0;
+  const double smoothing =
+      rows < n && job.strategy.packed ? walk_bytes(backend, n, cols, true) : 2 * job.matrix(n, std::min(cols, 128.0));
   const auto pairs = static_cast<double>(
-      method.pairs == PairForm::exact ? pair_workspace(backend, whole(n), method.dimensions, method.dimensions) : 0);
+      method.pairs == PairForm::exact ? pair_workspace(backend, whole(rows), method.dimensions, method.dimensions) : 0);
   const double learning =
-      20 * entries + smoothed + 4 * job.matrix(n, job.clusters) +
-      std::max(encoding + pairs + 2 * job.matrix(width, width),
-               kmeans_bytes(backend, std::min(n, 32'768.0), width, job.clusters, job.options.restarts));
+      20 * entries + smoothed + (rows < n ? job.matrix(rows, cols) : 0) + 4 * job.matrix(rows, job.clusters) +
+      std::max({encoding + pairs + 2 * job.matrix(width, width), stores ? smoothing : 0, job.matrix(n, job.clusters),
+                kmeans_bytes(backend, std::min({n, 2 * rows, 32'768.0}), width, job.clusters, job.options.restarts)});
   const double rating = (job.options.keep_embedding ? encoding : job.matrix(std::min(n, 4096.0), width)) +
-                        std::max(job.refining(), job.partitioning(width) - encoding);
-  const double panel = 12 * std::min(1024 * n * method.gamma, static_cast<double>(kLargestPanel));
+                        std::max(job.refining(), rows < n ? job.comparing() : job.partitioning(width) - encoding);
+  const int64_t group = std::min(whole(n * (method.correlation ? method.gamma : 1)), SelectionPlan{}.exact_nodes);
+  const auto panel = static_cast<double>(12 * group * panel_height(backend, group));
   const double rewiring =
       encoding + 12 * entries + static_cast<double>(backend.transposition_scratch(whole(entries))) + panel;
   return {std::max(method.steps ? 0 : job.calibrating(),

@@ -1,24 +1,8 @@
 #include "host/methods/hole/edge_set.hpp"
 
-#include <algorithm>
+#include "host/nodes/rows.hpp"
 
 namespace smoothcut {
-namespace {
-
-struct Entries {
-  KeyList keys;
-  Buffer<int64_t> offsets;
-};
-
-Entries entries_with_loops(Backend& backend, int64_t nodes, const KeyList& edges) {
-  Entries entries{{backend, 2 * edges.size + nodes}, {backend, nodes + 1}};
-  backend.for_each(entries.keys.size, ops::ListEntries{edges.sorted(), entries.keys.keys.data()});
-  entries.keys.tidy(backend);
-  backend.for_each(nodes + 1, ops::RowOffsets{entries.keys.sorted(), entries.offsets.data()});
-  return entries;
-}
-
-}  // namespace
 
 std::vector<Edge> KeyList::edges() const {
   std::vector<Edge> list;
@@ -43,28 +27,36 @@ InputEdges::InputEdges(Backend& backend, const Graph& graph, EdgeWeights rule) :
 }
 
 DeviceFilter build_filter(Backend& backend, const InputEdges& input, const KeyList& edges, double mixing) {
-  Entries entries = entries_with_loops(backend, input.nodes, edges);
-  const int64_t count = entries.keys.size;
+  KeyList entries(backend, 2 * edges.size + input.nodes);
+  backend.for_each(entries.size, ops::ListEntries{edges.sorted(), entries.keys.data()});
+  entries.tidy(backend);
+  const Buffer<int64_t> offsets(backend, input.nodes + 1);
+  backend.for_each(offsets.size(), ops::RowOffsets{entries.sorted(), offsets.data()});
+  const int64_t count = entries.size;
   Buffer<int32_t> rows(backend, count);
   Buffer<int32_t> indices(backend, count);
   Buffer<float> values(backend, count);
   const Buffer<float> scales(backend, input.nodes);
-  backend.for_each(count, ops::UnpackEntries{entries.keys.keys.data(), input.edges.sorted(), input.weights.data(),
+  backend.for_each(count, ops::UnpackEntries{entries.keys.data(), input.edges.sorted(), input.weights.data(),
                                              rows.data(), indices.data(), values.data()});
-  backend.for_each(input.nodes, ops::InverseRootDegrees{{.offsets = entries.offsets.data(), .values = values.data()},
-                                                        scales.data()});
+  backend.for_each(input.nodes,
+                   ops::InverseRootDegrees{{.offsets = offsets.data(), .values = values.data()}, scales.data()});
   backend.for_each(count, ops::NormaliseEntries{rows.data(), indices.data(), scales.data(), static_cast<float>(mixing),
                                                 values.data()});
-  return {{backend, input.nodes, entries.offsets.download(), std::move(indices), std::move(values)}, std::move(rows)};
+  return {{backend, input.nodes, offsets.download(), std::move(indices), std::move(values)}, std::move(rows)};
 }
 
-std::vector<int32_t> nodes_without_edges(Backend& backend, int64_t nodes, const KeyList& edges) {
-  const std::vector<int64_t> offsets = entries_with_loops(backend, nodes, edges).offsets.download();
-  std::vector<int32_t> lone;
-  for (int32_t node = 0; node < nodes; ++node) {
-    if (offsets[node + 1] - offsets[node] == 1) lone.push_back(node);
-  }
-  return lone;
+SampledFilter sample_filter(Backend& backend, const DeviceFilter& filter, int64_t pairs, ops::Random random) {
+  const Buffer<int32_t> listed = sample_rows(backend, filter.matrix.view().rows, pairs, random);
+  Buffer<int32_t> nodes(backend, 2 * pairs);
+  Buffer<int32_t> rows(backend, 4 * pairs);
+  Buffer<int32_t> indices(backend, 4 * pairs);
+  Buffer<float> values(backend, 4 * pairs);
+  backend.for_each(pairs, ops::DrawPartners{filter.matrix.view(), listed.data(), random.fork(0), nodes.data(),
+                                            rows.data(), indices.data(), values.data()});
+  std::vector<int64_t> offsets(2 * pairs + 1);
+  for (int64_t row = 0; row <= 2 * pairs; ++row) offsets[row] = 2 * row;
+  return {{{backend, 2 * pairs, offsets, std::move(indices), std::move(values)}, std::move(rows)}, std::move(nodes)};
 }
 
 }  // namespace smoothcut

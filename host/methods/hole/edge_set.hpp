@@ -39,6 +39,12 @@ struct DeviceFilter {
 /// (1 - mixing) I + mixing D^-1/2 (A + I) D^-1/2 for these edges. Those of the input keep their weights.
 DeviceFilter build_filter(Backend& backend, const InputEdges& input, const KeyList& edges, double mixing);
 
-std::vector<int32_t> nodes_without_edges(Backend& backend, int64_t nodes, const KeyList& edges);
+struct SampledFilter {
+  DeviceFilter filter;
+  Buffer<int32_t> nodes;  ///< The node that each row stands for.
+};
+
+/// So many evenly spread nodes, each with one neighbour, as ops::DrawPartners says.
+SampledFilter sample_filter(Backend& backend, const DeviceFilter& filter, int64_t pairs, ops::Random random);
 
 }  // namespace smoothcut

@@ -7,7 +7,13 @@ namespace smoothcut {
 /// Y = filter^steps X, as a factor: stored, or applied to whatever it multiplies if that costs less.
 class SmoothedFeatures {
  public:
-  SmoothedFeatures(const Signal& signal, int32_t steps);
+  /// `for_samples` stores it in any case, by a Walk if the signal is packed.
+  SmoothedFeatures(const Signal& signal, int32_t steps, bool for_samples = false);
+
+  int64_t nodes() const { return factor().rows(); }
+  bool can_be_recorded() const { return factor().is_resident(); }
+  /// The listed rows of one that is for samples.
+  SmoothedFeatures of_nodes(const Buffer<int32_t>& nodes) const;
 
   /// out = Y in. `spare` has the shape of `out`.
   void multiply(ConstMatrix in, Matrix out, Matrix spare) const;
@@ -15,16 +21,21 @@ class SmoothedFeatures {
   void multiply_transposed(Matrix in, Matrix out, Matrix spare) const;
 
  private:
+  SmoothedFeatures(const Signal& signal, MatrixBuffer rows);
+  void store(MatrixBuffer rows);
+  const Features& factor() const { return stored_ ? *stored_ : signal_.features; }
   Matrix smooth(Matrix current, Matrix spare) const;
 
   Signal signal_;
-  int32_t steps_;  // Those that are left to apply.
+  int32_t steps_ = 0;  // Those that are left to apply.
   std::optional<Features> stored_;
+  ConstMatrix stored_rows_;
 };
 
 /// HoLe's encoder: one affine layer, whose rows are then made non-negative unit vectors.
 class Encoder {
  public:
+  /// For inputs of at most so many nodes.
   Encoder(Backend& backend, int64_t nodes, int64_t features, int64_t width);
 
   /// Uniform within 1 / sqrt(features).

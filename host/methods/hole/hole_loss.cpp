@@ -31,93 +31,99 @@ Parabola fit_parabola(ops::Softplus link) {
   return {value - intercept / 2 - slope / 6, intercept, slope};
 }
 
-// `factor` times the sum of link(x_i . x_j) over all ordered pairs, for rows whose dot products lie in [0, 1].
-class AllPairs {
- public:
-  AllPairs(Backend& backend, ConstMatrix points, const Monitor& monitor)
-      : backend_(backend),
-        monitor_(monitor),
-        points_(points),
-        gram_(backend, points.cols, points.cols),
-        mixer_(backend, points.cols, points.cols) {
-    mixer_.zero();
-  }
+ConstMatrix as_row(const float* values, int64_t count) { return {values, 1, count, count}; }
 
-  double add(PairForm form, ops::Softplus link, double factor, Matrix gradient) {
-    return factor * (form == PairForm::exact ? add_exact(link, factor, gradient)
-                                             : add_linear(fit_parabola(link), factor, gradient));
-  }
+void add_sum(Backend& backend, ConstMatrix values, double factor, double constant, double* loss) {
+  reduce_nodes(backend, 1, values.rows * values.cols, ops::AddToLoss{values, false, factor, constant, loss});
+}
 
-  double add_decorrelation() {
-    const int64_t width = points_.cols;
-    const Buffer<float> log_sums(backend_, width);
-    const Buffer<float> pulls(backend_, width);
-    const ops::Correlations correlations{gram(), log_sums.data(), pulls.data()};
-    backend_.reduce(width, width, ops::CorrelationLogSums{correlations});
-    backend_.reduce(width, width, ops::CorrelationPulls{correlations});
-    backend_.for_each(mixer_, ops::AddDecorrelation{correlations, mixer_});
-    return sum_of(backend_, log_sums.data(), width) / static_cast<double>(width) - 0.5;
-  }
-
-  // Every term that came from the Gram matrix has the gradient X M, so one product serves them all.
-  void finish(Matrix gradient) const {
-    if (has_gram_)
-      backend_.multiply(
-          {.a = points_, .b = mixer_, .out = gradient, .accumulate = true, .precision = Precision::tensor});
-  }
-
- private:
-  ConstMatrix gram() {
-    if (!std::exchange(has_gram_, true))
-      multiply_over_nodes(backend_, {.a = points_, .b = points_, .out = gram_, .precision = Precision::tensor});
-    return gram_;
-  }
-
-  // The sum is n^2 constant + intercept |sum x|^2 + slope |X^T X|^2 / 2, in time linear in n.
-  double add_linear(const Parabola& f, double factor, Matrix gradient) {
-    const Buffer<float> total(backend_, points_.cols);
-    reduce_nodes(backend_, points_.cols, points_.rows, ops::ColumnSums{points_, total.data()});
-    backend_.for_each(gradient, ops::AddToRows{gradient, total.data(), static_cast<float>(2 * factor * f.intercept)});
-    backend_.for_each(mixer_, ops::AddScaled{gram(), static_cast<float>(2 * factor * f.slope), mixer_});
-    const auto n = static_cast<double>(points_.rows);
-    return n * n * f.constant + f.intercept * sum_of_squares(backend_, {total.data(), 1, points_.cols, points_.cols}) +
-           f.slope / 2 * sum_of_squares(backend_, gram_);
-  }
-
-  double add_exact(ops::Softplus link, double factor, Matrix gradient) const {
-    const Buffer<float> weights(backend_, points_.rows);
-    backend_.for_each(points_.rows, ops::Fill<float>{weights.data(), 1});
-    const std::vector<int32_t> one_group(points_.rows);
-    const PairTotals totals =
-        sum_pairs(backend_, {points_, points_, weights.data(), one_group, Pairs::within_groups, link}, monitor_);
-    const Buffer<float> own = squared_norms(backend_, points_);
-    backend_.for_each(points_.rows, ops::OwnPair{link, own.data(), weights.data()});
-    backend_.for_each(points_, ops::AddScaledRows{points_, weights.data(), totals.sums});
-    backend_.for_each(gradient, ops::AddScaled{totals.sums, static_cast<float>(2 * factor), gradient});
-    return 2 * totals.value + sum_of(backend_, own.data(), points_.rows);
-  }
-
-  Backend& backend_;
-  const Monitor& monitor_;
-  ConstMatrix points_;
-  MatrixBuffer gram_;
-  MatrixBuffer mixer_;
-  bool has_gram_ = false;
-};
+void add_squares(Backend& backend, ConstMatrix values, double factor, double constant, double* loss) {
+  backend.reduce(1, values.rows * values.cols, ops::AddToLoss{values, true, factor, constant, loss});
+}
 
 }  // namespace
 
-ReconstructionLoss::ReconstructionLoss(Backend& backend, const DeviceFilter& target, const Hole& options,
+AllPairs::AllPairs(Backend& backend, int64_t cols, const Monitor& monitor)
+    : backend_(backend),
+      monitor_(monitor),
+      gram_(backend, cols, cols),
+      mixer_(backend, cols, cols),
+      by_column_(backend, 2, cols) {}
+
+void AllPairs::start(ConstMatrix points, Matrix gradient) {
+  points_ = points;
+  gradient_ = gradient;
+  has_gram_ = false;
+  mixer_.zero();
+}
+
+void AllPairs::add(PairForm form, ops::Softplus link, double factor, double* loss) {
+  if (form == PairForm::exact) {
+    add_exact(link, factor, loss);
+  } else {
+    add_linear(link, factor, loss);
+  }
+}
+
+void AllPairs::add_decorrelation(double* loss) {
+  const int64_t width = points_.cols;
+  const ops::Correlations correlations{gram(), by_column_.view().row(0), by_column_.view().row(1)};
+  backend_.reduce(width, width, ops::CorrelationLogSums{correlations});
+  backend_.reduce(width, width, ops::CorrelationPulls{correlations});
+  backend_.for_each(mixer_, ops::AddDecorrelation{correlations, mixer_});
+  add_sum(backend_, as_row(correlations.log_sums, width), 1 / static_cast<double>(width), -0.5, loss);
+}
+
+// Every term that came from the Gram matrix has the gradient X M, so one product serves them all.
+void AllPairs::finish() const {
+  if (has_gram_)
+    backend_.multiply(
+        {.a = points_, .b = mixer_, .out = gradient_, .accumulate = true, .precision = Precision::tensor});
+}
+
+ConstMatrix AllPairs::gram() {
+  if (!std::exchange(has_gram_, true))
+    multiply_over_nodes(backend_, {.a = points_, .b = points_, .out = gram_, .precision = Precision::tensor});
+  return gram_;
+}
+
+// The sum is n^2 constant + intercept |sum x|^2 + slope |X^T X|^2 / 2, in time linear in n.
+void AllPairs::add_linear(ops::Softplus link, double factor, double* loss) {
+  const Parabola f = fit_parabola(link);
+  float* total = by_column_.view().data;
+  reduce_nodes(backend_, points_.cols, points_.rows, ops::ColumnSums{points_, total});
+  backend_.for_each(gradient_, ops::AddToRows{gradient_, total, static_cast<float>(2 * factor * f.intercept)});
+  backend_.for_each(mixer_, ops::AddScaled{gram(), static_cast<float>(2 * factor * f.slope), mixer_});
+  const auto n = static_cast<double>(points_.rows);
+  add_squares(backend_, as_row(total, points_.cols), factor * f.intercept, factor * n * n * f.constant, loss);
+  add_squares(backend_, gram_, factor * f.slope / 2, 0, loss);
+}
+
+void AllPairs::add_exact(ops::Softplus link, double factor, double* loss) const {
+  const Buffer<float> weights(backend_, points_.rows);
+  backend_.for_each(points_.rows, ops::Fill<float>{weights.data(), 1});
+  const std::vector<int32_t> one_group(points_.rows);
+  const PairTotals totals =
+      sum_pairs(backend_, {points_, points_, weights.data(), one_group, Pairs::within_groups, link}, monitor_);
+  const Buffer<float> own = squared_norms(backend_, points_);
+  backend_.for_each(points_.rows, ops::OwnPair{link, own.data(), weights.data()});
+  backend_.for_each(points_, ops::AddScaledRows{points_, weights.data(), totals.sums});
+  backend_.for_each(gradient_, ops::AddScaled{totals.sums, static_cast<float>(2 * factor), gradient_});
+  add_sum(backend_, as_row(own.data(), points_.rows), factor, 2 * factor * totals.value, loss);
+}
+
+ReconstructionLoss::ReconstructionLoss(Backend& backend, const DeviceFilter& target, const Hole& options, int64_t width,
                                        const Monitor& monitor)
     : backend_(backend),
       target_(target),
       options_(options),
-      monitor_(monitor),
+      pairs_(backend, width, monitor),
       target_sum_(sum_of(backend, target.matrix.view().values, target.rows.size())),
       slopes_(backend, target.rows.size()),
       values_(backend, target.rows.size()) {}
 
-ReconstructionLoss::Value ReconstructionLoss::evaluate(ConstMatrix encoded, bool decorrelates, Matrix gradient) const {
+void ReconstructionLoss::evaluate(ConstMatrix encoded, bool decorrelates, Matrix gradient,
+                                  ops::HoleObjective* objective) {
   // Positives weigh (n^2 - S) / S, and the mean over pairs is scaled by n^2 / (2 (n^2 - S)).
   const double negatives = static_cast<double>(encoded.rows) * static_cast<double>(encoded.rows) - target_sum_;
   const double factor = 1 / (2 * negatives);
@@ -129,12 +135,12 @@ ReconstructionLoss::Value ReconstructionLoss::evaluate(ConstMatrix encoded, bool
                                                    static_cast<float>(2 * factor), slopes_.data(), values_.data()});
   slopes.values = slopes_.data();
   backend_.propagate({slopes, encoded, gradient});
+  add_sum(backend_, as_row(values_.data(), slopes.entries), factor, 0, &objective->reconstruction);
 
-  AllPairs pairs(backend_, encoded, monitor_);
-  const double all = pairs.add(options_.pairs, link, factor, gradient);
-  const double decorrelation = decorrelates ? pairs.add_decorrelation() : 0;
-  pairs.finish(gradient);
-  return {all + factor * sum_of(backend_, values_.data(), slopes.entries), decorrelation};
+  pairs_.start(encoded, gradient);
+  pairs_.add(options_.pairs, link, factor, &objective->reconstruction);
+  if (decorrelates) pairs_.add_decorrelation(&objective->others);
+  pairs_.finish();
 }
 
 SelfTraining::SelfTraining(Backend& backend, int64_t nodes, ConstMatrix start, const Hole& options,
@@ -143,63 +149,66 @@ SelfTraining::SelfTraining(Backend& backend, int64_t nodes, ConstMatrix start, c
       gradient(Buffer<float>::zeros(backend, parameters.size())),
       backend_(backend),
       options_(options),
-      monitor_(monitor),
+      pairs_(backend, start.rows, monitor),
       centres_{parameters.data(), start.rows, start.cols, start.stride},
       kernel_(backend, nodes, start.rows),
       shares_(backend, nodes, start.rows),
       target_(backend, nodes, start.rows),
-      share_gradient_(backend, nodes, start.rows) {
+      share_gradient_(backend, nodes, start.rows),
+      cross_(backend, start.rows, start.cols),
+      by_centre_(backend, start.rows),
+      divergences_(backend, nodes) {
   backend.for_each(start, ops::Copy{start, centres_});
 }
 
-void SelfTraining::share_out(ConstMatrix encoded) {
-  const Buffer<float> squares = squared_norms(backend_, centres_);
-  backend_.multiply({.a = encoded, .b = centres_, .out = kernel_, .transpose_b = true});
-  backend_.for_each(encoded.rows, ops::StudentAssignments{squares.data(), kernel_, shares_});
+void SelfTraining::share_out(ConstMatrix encoded, Matrix kernel, Matrix shares) const {
+  backend_.reduce(centres_.rows, centres_.cols, ops::RowSquares{centres_, by_centre_.data()});
+  backend_.multiply({.a = encoded, .b = centres_, .out = kernel, .transpose_b = true});
+  backend_.for_each(encoded.rows, ops::StudentAssignments{by_centre_.data(), kernel, shares});
 }
 
 void SelfTraining::refresh(ConstMatrix encoded) {
-  share_out(encoded);
-  const Buffer<float> totals(backend_, centres_.rows);
-  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{shares_, totals.data()});
-  backend_.for_each(encoded.rows, ops::SharpenTarget{shares_, totals.data(), target_});
+  share_out(encoded, kernel_, shares_);
+  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{shares_, by_centre_.data()});
+  backend_.for_each(encoded.rows, ops::SharpenTarget{shares_, by_centre_.data(), target_});
 }
 
 // The mean cross-entropy of the logit q_i . q_j against z_i . z_j is (sum softplus(q_i . q_j) - |Q^T Z|^2) / n^2.
-double SelfTraining::regularise(ConstMatrix encoded, Matrix encoded_gradient) const {
+void SelfTraining::regularise(ConstMatrix encoded, Matrix encoded_gradient, double* loss) {
   const double factor = 1 / (static_cast<double>(encoded.rows) * static_cast<double>(encoded.rows));
-  AllPairs pairs(backend_, shares_, monitor_);
-  const double all = pairs.add(options_.pairs, {}, factor, share_gradient_);
-  pairs.finish(share_gradient_);
-  const MatrixBuffer cross = cross_product(backend_, shares_, encoded);
-  const MatrixBuffer slope = copy_of(backend_, cross, static_cast<float>(-2 * factor));
-  backend_.multiply({.a = encoded, .b = slope, .out = share_gradient_, .transpose_b = true, .accumulate = true});
-  backend_.multiply({.a = shares_, .b = slope, .out = encoded_gradient, .accumulate = true});
-  return all - factor * sum_of_squares(backend_, cross);
+  pairs_.start(shares_, share_gradient_);
+  pairs_.add(options_.pairs, {}, factor, loss);
+  pairs_.finish();
+  multiply_over_nodes(backend_, {.a = shares_, .b = encoded, .out = cross_});
+  add_squares(backend_, cross_, -factor, 0, loss);
+  backend_.for_each(cross_, ops::Copy{cross_, cross_, static_cast<float>(-2 * factor)});
+  backend_.multiply({.a = encoded, .b = cross_, .out = share_gradient_, .transpose_b = true, .accumulate = true});
+  backend_.multiply({.a = shares_, .b = cross_, .out = encoded_gradient, .accumulate = true});
 }
 
 // With A = -2 dL/d|z - centre|^2:  dL/dZ = A centres,  dL/dcentres = A^T Z - (A's column sums) centres.
-double SelfTraining::evaluate(ConstMatrix encoded, Matrix encoded_gradient) {
-  share_out(encoded);
+void SelfTraining::evaluate(ConstMatrix encoded, Matrix encoded_gradient, ops::HoleObjective* objective) {
+  share_out(encoded, kernel_, shares_);
   share_gradient_.zero();
-  const double regulariser = options_.regularised ? regularise(encoded, encoded_gradient) : 0;
-  const Buffer<float> divergences(backend_, encoded.rows);
-  backend_.for_each(encoded.rows, ops::StudentGradient{kernel_, shares_, target_, share_gradient_, divergences.data()});
+  if (options_.regularised) regularise(encoded, encoded_gradient, &objective->others);
+  backend_.for_each(encoded.rows,
+                    ops::StudentGradient{kernel_, shares_, target_, share_gradient_, divergences_.data()});
+  add_sum(backend_, as_row(divergences_.data(), encoded.rows), 1 / static_cast<double>(encoded.rows), 0,
+          &objective->others);
   backend_.multiply({.a = share_gradient_, .b = centres_, .out = encoded_gradient, .accumulate = true});
 
   const Matrix centre_gradient{gradient.data(), centres_.rows, centres_.cols, centres_.stride};
-  const Buffer<float> sums(backend_, centres_.rows);
   multiply_over_nodes(backend_, {.a = share_gradient_, .b = encoded, .out = centre_gradient});
-  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, sums.data(), -1});
-  backend_.for_each(centres_, ops::AddScaledRows{centres_, sums.data(), centre_gradient});
-  return regulariser + sum_of(backend_, divergences.data(), encoded.rows) / static_cast<double>(encoded.rows);
+  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, by_centre_.data(), -1});
+  backend_.for_each(centres_, ops::AddScaledRows{centres_, by_centre_.data(), centre_gradient});
 }
 
-SelfTraining::Assigned SelfTraining::assign(ConstMatrix encoded) {
-  share_out(encoded);
+SelfTraining::Assigned SelfTraining::assign(ConstMatrix encoded) const {
+  const MatrixBuffer shares(backend_, encoded.rows, centres_.rows);
+  share_out(encoded, shares, shares);
   const Buffer<int32_t> labels(backend_, encoded.rows);
   const Buffer<float> largest(backend_, encoded.rows);
-  backend_.for_each(encoded.rows, ops::LargestShare{shares_, labels.data(), largest.data()});
+  backend_.for_each(encoded.rows, ops::LargestShare{shares, labels.data(), largest.data()});
   return {labels.download(), largest.download()};
 }
 

@@ -5,8 +5,10 @@
 
 namespace smoothcut {
 
-/// The most pairs that are scored at a time.
-inline constexpr int64_t kLargestPanel = int64_t{1} << 22;
+/// How many nodes are scored at a time, each against so many others.
+inline int64_t panel_height(const Backend& backend, int64_t others) {
+  return std::clamp<int64_t>(backend.traits().working_set / 128 / greater<int64_t>(others, 1), 96, 1024);
+}
 
 struct SelectionPlan {
   int64_t pairs = 0;

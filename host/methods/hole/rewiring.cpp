@@ -30,9 +30,9 @@ KeyList recover(Backend& backend, const InputEdges& input, const KeyList& edges,
   KeyList added;
   for (const std::vector<int32_t>& group : confident_groups(clustered, options, round)) {
     const auto pairs = static_cast<int64_t>(pairs_per_node * static_cast<double>(group.size()));
-    const KeyList best =
-        best_pairs(backend, clustered.points, group, input.edges, {.pairs = pairs, .seed = seed}, monitor);
+    KeyList best = best_pairs(backend, clustered.points, group, input.edges, {.pairs = pairs, .seed = seed}, monitor);
     if (options.max_added > 0) cap_edges(backend, best, options.max_added);
+    best.tidy(backend);
     added = concatenate(backend, added, best);
   }
   backend.for_each(added.size, ops::DropKnownKeys{edges.sorted(), added.keys.data()});
@@ -59,7 +59,18 @@ KeyList remove_least_similar(Backend& backend, const KeyList& edges, const Clust
 
 KeyList link_lone_nodes(Backend& backend, const InputEdges& input, const KeyList& edges, ConstMatrix points,
                         const Monitor& monitor) {
-  const std::vector<int32_t> lone = nodes_without_edges(backend, input.nodes, edges);
+  const Buffer<int32_t> flags(backend, input.nodes);
+  const Buffer<int32_t> listed(backend, input.nodes + 1);
+  backend.for_each(input.nodes, ops::Fill<int32_t>{flags.data(), 1});
+  backend.for_each(edges.size, ops::ClearEnds{edges.keys.data(), flags.data()});
+  backend.select(input.nodes, {flags.data(), 1}, listed.data() + 1, listed.data());
+  const std::vector<int32_t> lone = listed.download(1, listed.download(0, 1).front());
+  if (lone.empty()) return {};
+  KeyList neighbours(backend, 2 * input.edges.size);
+  backend.for_each(input.edges.size,
+                   ops::FlaggedEntries{input.edges.keys.data(), flags.data(), neighbours.keys.data()});
+  neighbours.tidy(backend);
+
   KeyList links(backend, 2 * std::ssize(lone));
   const int64_t step = std::clamp<int64_t>(backend.traits().working_set / 4 / input.nodes, 16, 1024);
   for (int64_t first = 0; first < std::ssize(lone); first += step) {
@@ -67,8 +78,8 @@ KeyList link_lone_nodes(Backend& backend, const InputEdges& input, const KeyList
     const Buffer<int32_t> nodes(backend, std::span(lone).subspan(first, std::min(step, std::ssize(lone) - first)));
     const MatrixBuffer scores(backend, nodes.size(), input.nodes);
     backend.multiply({.a = gather_rows(backend, points, nodes), .b = points, .out = scores, .transpose_b = true});
-    backend.reduce(2 * nodes.size(), input.nodes,
-                   ops::LinkLoneNodes{nodes.data(), scores, input.edges.sorted(), links.keys.data() + 2 * first});
+    backend.reduce(nodes.size(), input.nodes,
+                   ops::LinkLoneNodes{nodes.data(), scores, neighbours.sorted(), links.keys.data() + 2 * first});
   }
   links.tidy(backend);
   return links;
