@@ -34,6 +34,17 @@ void* Backend::allocate(int64_t bytes) {
   return data;
 }
 
+void Backend::propagate_chain(const Chain& chain) {
+  for (int32_t step = 0; step < chain.steps(); ++step) {
+    propagate({.matrix = chain.matrix,
+               .in = chain.in(step),
+               .out = chain.out(step),
+               .gate = chain.gate,
+               .addend = chain.backward ? chain.layer(step) : Matrix{},
+               .added = chain.added(step)});
+  }
+}
+
 void Backend::release(void* data, int64_t bytes) noexcept {
   if (data == nullptr) return;
   give_back(data);

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "kernels/chain.hpp"
 #include "kernels/communicator.hpp"
 #include "kernels/links.hpp"
 #include "kernels/nearest.hpp"
@@ -25,12 +26,13 @@ struct BackendTraits {
   std::string driver;
   std::string precision;
   int64_t memory = 0;
-  int64_t overhead = 0;       ///< The part of the memory that is left to the driver and its libraries.
-  int64_t row_alignment = 0;  ///< Rows given to `propagate` start and end on multiples of this many floats.
-  int32_t stage_orders = 0;   ///< The best length for a stage of the sensor.
-  double gemm_advantage = 0;  ///< How many dense multiply-adds cost as much as one sparse one.
-  int64_t working_set = 0;    ///< The bytes that a sliced or tiled pass should touch at a time.
-  int64_t panel_rows = 0;     ///< The best shape for a panel of pairs.
+  int64_t overhead = 0;         ///< The part of the memory that is left to the driver and its libraries.
+  int64_t row_alignment = 0;    ///< Rows given to `propagate` start and end on multiples of this many floats.
+  int32_t stage_orders = 0;     ///< The best length for a stage of the sensor.
+  int32_t sensor_features = 0;  ///< The most for SensorShape::features.
+  double gemm_advantage = 0;    ///< How many dense multiply-adds cost as much as one sparse one.
+  int64_t working_set = 0;      ///< The bytes that a sliced or tiled pass should touch at a time.
+  int64_t panel_rows = 0;       ///< The best shape for a panel of pairs.
   int64_t panel_cols = 0;
   /// A gathered matrix larger than this is worth a Csr::schedule; zero if the device takes no notice of one.
   int64_t scheduling_bytes = 0;
@@ -168,6 +170,8 @@ class Backend {
   virtual void transpose(const Transposition& job) = 0;
 
   virtual void propagate(const Propagation& step) = 0;
+  /// A step at a time, unless a back end can do better.
+  virtual void propagate_chain(const Chain& chain);
   virtual void multiply(const Product& product) = 0;
   /// grams_i(t, u) += stack_t[i] . stack_u[i], where `grams` has one square layer for each node.
   virtual void add_node_grams(ConstMatrix stack, Matrix grams) = 0;

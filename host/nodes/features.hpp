@@ -70,6 +70,8 @@ class Features {
   int64_t nodes() const { return share_.total(); }
   int64_t cols() const { return cols_; }
   bool is_sparse() const { return sparse_.view().offsets != nullptr; }
+  /// Whether its products neither allocate nor upload, and so can be recorded.
+  bool is_resident() const { return !mapping_ && !pending_; }
 
   /// The work of a product with one column, in dense multiply-adds.
   double product_cost() const {

@@ -15,6 +15,8 @@ namespace {
 // A graph with more nodes than the first is trained on a sample of the second, if that costs less.
 constexpr int64_t kAlwaysTrainedWhole = 32'768;
 constexpr int64_t kTrainingSample = 8192;
+// Without a preset the sensor is small and the partition is refined, and fewer nodes train it as well.
+constexpr int64_t kSmallTrainingSample = 1024;
 constexpr int32_t kStoredOrders = 34;
 
 // The most clusters for which anything is held for each node.
@@ -61,10 +63,14 @@ void plan_training(const Backend& backend, const Survey& input, const Options& o
   const double gathering =
       backend.traits().gemm_advantage * static_cast<double>(input.graph_entries * std::max<int64_t>(input.ranks, 1));
   int64_t nodes = input.all_nodes;
+  const bool reduced = needs_of(options).smooths_reduced;
   const int64_t sample =
-      std::min(nodes, std::max(int64_t{32} * options.clusters, std::min(kTrainingSample, budget / cached_bytes)));
+      std::min(nodes, std::max(int64_t{32} * options.clusters,
+                               std::min(reduced ? kSmallTrainingSample : kTrainingSample, budget / cached_bytes)));
   if (sensor.sample) {
     nodes = std::min<int64_t>(nodes, *sensor.sample);
+  } else if (reduced && sensor.ordering != Ordering::projected && nodes > 4 * sample) {
+    nodes = sample;
   } else if (input.ranks > 0 && nodes > std::min(kAlwaysTrainedWhole, budget / cached_bytes)) {
     nodes = sample;
   } else if (sensor.ordering != Ordering::projected) {
@@ -76,10 +82,10 @@ void plan_training(const Backend& backend, const Survey& input, const Options& o
     }
   }
   strategy.training_nodes = nodes;
-  strategy.cached =
-      nodes < input.all_nodes || input.ranks > 0 || sensor.ordering == Ordering::cached ||
-      (sensor.ordering == Ordering::automatic && !projecting_is_cheaper(backend, input.graph_entries, nodes, width) &&
-       nodes <= budget / cached_bytes);
+  strategy.cached = nodes < input.all_nodes || input.ranks > 0 || sensor.ordering == Ordering::cached ||
+                    (sensor.ordering == Ordering::automatic &&
+                     (reduced || !projecting_is_cheaper(backend, input.graph_entries, nodes, width)) &&
+                     nodes <= budget / cached_bytes);
 }
 
 // Gives up one more thing, the least valuable first. Returns false if nothing is left.

@@ -9,14 +9,14 @@ namespace {
 // A trained sensor that is shown one order after another.
 class Sensing {
  public:
-  Sensing(Backend& backend, int64_t nodes, const SensorParameters& parameters)
+  Sensing(Backend& backend, int64_t nodes, const SensorParameters& parameters, bool takes_features = false)
       : backend_(backend),
-        shape_(parameters.shape(nodes, 1, false)),
+        shape_(parameters.shape(nodes, 1, false, takes_features)),
         kernels_(backend.make_sensor(shape_)),
         spent_(backend, nodes),
         active_(backend, nodes),
         counts_(backend, shape_.max_order + 2) {
-    inputs = MatrixBuffer(backend, nodes, shape_.columns());
+    inputs = MatrixBuffer(backend, takes_features ? 0 : nodes, shape_.columns());
     weights = Buffer<float>(backend, nodes);
     orders = Buffer<int32_t>(backend, nodes);
     kernels_->load(parameters.cell());
@@ -35,9 +35,11 @@ class Sensing {
   }
 
   /// From `inputs` to the `weights` of the nodes that are active.
-  void sense(int32_t order) const {
+  void sense(int32_t order) const { sense(order, inputs, false); }
+  /// The same from the order itself, for one that takes features.
+  void sense(int32_t order, ConstMatrix rows, bool packed) const {
     kernels_->forward(
-        {{order, 1, active_.data(), any_active(order)}, inputs, weight_column(), orders.data(), spent_.data()});
+        {{order, 1, active_.data(), any_active(order)}, rows, weight_column(), orders.data(), spent_.data(), packed});
     backend_.select(shape_.nodes, {orders.data(), order + 1}, active_.data(), counts_.data() + order + 1);
   }
 
@@ -60,7 +62,8 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
   Backend& backend = signal.backend;
   const Share& share = signal.share();
   const int64_t nodes = share.count();
-  Sensing sensing(backend, nodes, parameters);
+  const bool takes_features = !project_first && can_sense_features(backend, signal.width());
+  Sensing sensing(backend, nodes, parameters, takes_features);
   Walk walk(signal);
   MatrixBuffer embedding(backend, nodes, signal.width());
   MatrixBuffer inputs_before(backend, project_first ? nodes : 0, sensing.inputs.view().cols);
@@ -81,10 +84,10 @@ Swept sweep(const Signal& signal, const SensorParameters& parameters, bool proje
     if (project_first) {
       std::swap(sensing.inputs, inputs_before);
       propagate(backend, {signal.filter, inputs_before, sensing.inputs, needed(order), gate});
-    } else {
+    } else if (!takes_features) {
       walk.multiply(parameters.input_weights(), sensing.inputs, gate);
     }
-    sensing.sense(order);
+    sensing.sense(order, takes_features ? walk.stored() : sensing.inputs, takes_features && signal.packed);
     backend.for_each(nodes, ops::RelaxHorizons{signal.filter, sensing.orders.data(), order, sensing.max_order(),
                                                gate_at(order + 1), horizons.data(), horizons_next.data()});
     share.spread(horizons_next.data());
@@ -124,7 +127,11 @@ double sweep_bytes(const Backend& backend, double nodes, double cols, const Sens
                    bool projects) {
   const double hidden = sensor.hidden;
   const double inputs = matrix_bytes(backend, nodes, sensor.cell == Cell::gru ? 3 * hidden : hidden);
-  return walk_bytes(backend, nodes, cols, packed) + matrix_bytes(backend, nodes, cols) + (projects ? 2 : 1) * inputs +
+  return walk_bytes(backend, nodes, cols, packed) + matrix_bytes(backend, nodes, cols) +
+         (projects                                   ? 2
+          : can_sense_features(backend, whole(cols)) ? 0
+                                                     : 1) *
+             inputs +
          matrix_bytes(backend, nodes, hidden) + 28 * nodes;
 }
 

@@ -14,6 +14,8 @@ class Walk {
 
   void set_schedule(const int32_t* rows) { signal_.filter.schedule = rows; }
 
+  /// The present order as it is stored.
+  ConstMatrix stored() const { return current_; }
   /// out = the listed rows, or without a list the first ones; as many columns as `out` has. Row -1 is zeros.
   void gather(const int32_t* rows, Matrix out) const;
   /// The same for nodes, on every rank.

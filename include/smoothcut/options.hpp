@@ -100,6 +100,7 @@ struct Hole : Rewiring {
   Logit logit = Logit::dot;
   PairForm pairs = PairForm::linear;
   Keep keep = Keep::best;
+  std::optional<int> sample;  ///< The nodes that each phase trains on. By default a sample, if the graph is large.
 };
 
 /// Baselines that use the features alone or the edges alone.

@@ -22,16 +22,18 @@ std::string processor_name() {
 
 BackendTraits cpu_traits(int threads, InstructionSet instructions) {
   static const std::string processor = processor_name();
-  const char* vectors = instructions == InstructionSet::avx512 ? "AVX-512"
+  const char* vectors = instructions >= InstructionSet::avx512 ? "AVX-512"
                         : instructions == InstructionSet::avx2 ? "AVX2"
                                                                : "128-bit vectors";
   return {.name = "cpu",
           .model = processor + ", " + std::to_string(threads) + (threads == 1 ? " thread, " : " threads, ") + vectors,
           .driver = "none",
-          .precision = "float32",
+          .precision =
+              instructions == InstructionSet::avx512_bf16 ? "float32; the sensor's products in bfloat16" : "float32",
           .memory = usable_memory(),
           .row_alignment = 16,
           .stage_orders = 4,
+          .sensor_features = 512,
           .gemm_advantage = 5,
           .working_set = int64_t{32} << 20,
           .panel_rows = int64_t{96} * greater(threads, 6),
@@ -111,7 +113,9 @@ class CpuBackend final : public Backend {
 InstructionSet best_instruction_set() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
-    return InstructionSet::avx512;
+    // Only AMD's bfloat16 products have been measured to be faster than float32.
+    return __builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd") ? InstructionSet::avx512_bf16
+                                                                           : InstructionSet::avx512;
   }
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return InstructionSet::avx2;
 #endif

@@ -6,7 +6,8 @@
 
 namespace smoothcut::cpu {
 
-enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+/// With the last, the sensor multiplies in bfloat16.
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512, avx512_bf16 };
 
 InstructionSet best_instruction_set();
 

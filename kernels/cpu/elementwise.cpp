@@ -1,4 +1,5 @@
 // Runs the light operations. Work is cut into pieces by size alone, so sums do not depend on the thread count.
+#include <algorithm>
 #include <vector>
 
 #include "kernels/cpu/kernels.hpp"
@@ -22,6 +23,23 @@ void map(const Team& team, int64_t rows, int64_t cols, const Op& shared_op) {
     for (int64_t row = first_row; row < last_row; ++row) {
 #pragma omp simd
       for (int64_t col = begin; col < end; ++col) ops::apply(op, row, col);
+    }
+  });
+}
+
+// An item's loop over the orders would keep the columns from being vectorised.
+void map(const Team& team, int64_t nodes, int64_t cols, const ops::MixLayers& op) {
+  constexpr int64_t kNodes = 64;
+  team.run(ceil_div(nodes, kNodes), [&](auto /*simd*/, int64_t task) {
+    for (int64_t node = task * kNodes; node < lesser(nodes, (task + 1) * kNodes); ++node) {
+      float* out = op.out.row(node);
+      std::fill_n(out, cols, 0.0F);
+      for (int64_t t = 0; t < op.halting.orders[node]; ++t) {
+        const float weight = op.halting.weights(node, t);
+        const float* in = op.stack.row(t * nodes + node);
+#pragma omp simd
+        for (int64_t j = 0; j < cols; ++j) out[j] += weight * in[j];
+      }
     }
   });
 }

@@ -39,6 +39,7 @@ class Team {
   Team(int threads, InstructionSet instructions) : threads_(threads), instructions_(instructions), workers_(threads) {}
 
   int threads() const { return threads_; }
+  InstructionSet instructions() const { return instructions_; }
 
   /// Calls `body(simd, task)` for every task, as threads become free.
   template <class Body>
@@ -82,7 +83,7 @@ class Team {
   template <class Body>
   Workers::Task compiled() const {
 #ifdef __x86_64__
-    if (instructions_ == InstructionSet::avx512) return with_avx512<Body>;
+    if (instructions_ >= InstructionSet::avx512) return with_avx512<Body>;
     if (instructions_ == InstructionSet::avx2) return with_avx2<Body>;
 #endif
     return with_baseline<Body>;

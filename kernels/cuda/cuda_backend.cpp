@@ -78,6 +78,9 @@ class CudaBackend final : public Backend {
   }
 
   void propagate(const Propagation& step) override { gpu::propagate(context_, step); }
+  void propagate_chain(const Chain& chain) override {
+    if (!propagate_in_one_launch(context_, chain)) Backend::propagate_chain(chain);
+  }
   void multiply(const Product& product) override { runtime_.gemm(product); }
   void add_node_grams(ConstMatrix stack, Matrix grams) override { gpu::add_node_grams(context_, stack, grams); }
   void assign(const Assignment& step) override { gpu::assign(context_, step); }

@@ -47,6 +47,8 @@ class Context {
 void for_each(Context& context, int64_t rows, int64_t cols, const ops::Map& op);
 void reduce(Context& context, int64_t segments, int64_t length, const ops::Reduction& op);
 void propagate(Context& context, const Propagation& step);
+/// Returns false, and does nothing, if the graph is too large for that.
+bool propagate_in_one_launch(Context& context, const Chain& chain);
 int64_t propagation_scratch(int64_t rows, int64_t entries, int64_t cols);
 void add_node_grams(Context& context, ConstMatrix stack, Matrix grams);
 void assign(Context& context, const Assignment& step);

@@ -52,6 +52,13 @@ SMOOTHCUT_DEVICE bool arrives_last(int32_t* counter, int64_t expected) {
   return true;
 }
 
+SMOOTHCUT_DEVICE void add_scaled(float4& sum, float weight, float4 value) {
+  sum.x += weight * value.x;
+  sum.y += weight * value.y;
+  sum.z += weight * value.z;
+  sum.w += weight * value.w;
+}
+
 template <class Vector>
 SMOOTHCUT_DEVICE Vector load(const void* from) {
   return *static_cast<const Vector*>(from);

@@ -11,19 +11,13 @@
 namespace smoothcut::gpu {
 namespace {
 
-SMOOTHCUT_DEVICE void add_scaled(float4& sum, float weight, float4 value) {
-  sum.x += weight * value.x;
-  sum.y += weight * value.y;
-  sum.z += weight * value.z;
-  sum.w += weight * value.w;
-}
-
 // Four packed words hold eight values.
 struct Halves {
   float4 low;
   float4 high;
 };
 
+using gpu::add_scaled;
 SMOOTHCUT_DEVICE void add_scaled(Halves& sum, float weight, float4 words) {
   add_scaled(sum.low, weight,
              {ops::low_value(words.x), ops::low_value(words.y), ops::low_value(words.z), ops::low_value(words.w)});

@@ -111,6 +111,7 @@ DeviceProperties device_properties(int ordinal) {
           .driver = "CUDA " + std::to_string(driver / 1000) + "." + std::to_string(driver % 1000 / 10),
           .memory = static_cast<int64_t>(device.totalGlobalMem),
           .l2_bytes = device.l2CacheSize,
+          .shared_bytes = static_cast<int64_t>(device.sharedMemPerBlockOptin),
           .multiprocessors = device.multiProcessorCount,
           .capability = device.major * 10 + device.minor};
 }
@@ -285,6 +286,12 @@ std::function<void()> Runtime::capture(const std::function<void()>& work) {
 
 void Runtime::launch(const void* entry, const Grid& grid, void* argument) {
   const Current stream = state_->current();
+  if (grid.shared_bytes > 48 << 10) {
+    // All that there is, since the setting is the process's and another thread may need more.
+    check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(properties().shared_bytes)),
+          "ask for shared memory");
+  }
   // From Hopper on, a kernel is set up while the one before it runs; see `run_kernel` for the other half.
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;

@@ -14,6 +14,7 @@ struct DeviceProperties {
   std::string driver;
   int64_t memory = 0;
   int64_t l2_bytes = 0;
+  int64_t shared_bytes = 0;  ///< The most that a block can ask for.
   int32_t multiprocessors = 0;
   int32_t capability = 0;  ///< 90 for 9.0.
 };

@@ -41,7 +41,7 @@ using Map = std::variant<
     SampleRows, TakeBestCandidate, ReviewRestart, MoveCentres,
     // partition.hpp, squared_loss.hpp and pairs.hpp
     OwnOverlaps, MixLayers, AssignByCosine, SpreadMembership, UpdateBasis, SquaredLoss, SquaredLossGradient,
-    WeighPoints, DistanceGradient, ScatterAdd,
+    SquaredLossShares, WeighPoints, DistanceGradient, ScatterAdd,
     // neighbours.hpp
     UnpackNeighbours, MeanOfMembers, NeededSlack, ChooseCell, OneEntryEach, LookUpRows, BuildRows<ListedNeighbours>,
     // places.hpp
@@ -55,10 +55,10 @@ using Map = std::variant<
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, RateNodes, ScaleRows,
     // encoder.hpp and hole_loss.hpp
     ScaleEncoded, EncodedGradient, EdgeTerms, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments,
-    SharpenTarget, StudentGradient, LargestShare,
+    SharpenTarget, StudentGradient, LargestShare, KeepIfLowest, CloseEpoch, DrawPartners,
     // edges.hpp
-    RankPairs, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys, TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries,
-    InverseRootDegrees, NormaliseEntries,
+    RankPairs, DropKnownRanks, ClearEnds, FlaggedEntries, EdgesOfRanks, ListEnds, CapEdges, DropKnownKeys,
+    TakeRankedEdges, ListEntries, RowOffsets, UnpackEntries, InverseRootDegrees, NormaliseEntries,
     // sparse.hpp and graph.hpp
     BuildRows<Nonzeros>, BuildRows<ChosenRows>, BuildRows<DistinctEntries>, BuildRows<FilledColumns>,
     BuildRows<SampledNeighbours>, BuildRows<MergeDirections>, BuildRows<HigherNeighbours>, SumSparseRows, KeyByColumn,
@@ -69,12 +69,13 @@ using Map = std::variant<
 /// Combines `op.term(segment, i)` over i, and hands the result to `op.finish(segment, total)`. Terms of type
 /// double, or float for short sums, are added; of terms of type uint64_t the largest is taken.
 using Reduction =
-    std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, PoolColumns, PlanAdamStep, DrawCandidates, RateCandidates,
-                 FindFarthest, FindExtent, CentreOffsets, SumInertia, SumClusters, BasisSquares, NeighbourAgreement,
-                 FindRowMinimum, FindRowLength, SumEncodedGradient, EntryDots, CorrelationLogSums, CorrelationPulls,
-                 RankUnlikeEdges, LinkLoneNodes, FindFirst<OutOfRange<float>>, FindFirst<OutOfRange<int32_t>>,
-                 FindFirst<FallingOffset>, FindFirst<UnsortedRow>, CountZerosAndOnes, CountMirrored, SumDoubleColumns,
-                 CountNonzeros, RowFactors, SumWeights, CountChanges, LargestSquare, ScaleLinks>;
+    std::variant<Sum, ColumnSums, RowSquares, AddOverlaps, LayerOverlaps, AddToLoss, PoolColumns, PlanAdamStep,
+                 DrawCandidates, RateCandidates, FindFarthest, FindExtent, CentreOffsets, SumInertia, SumClusters,
+                 BasisSquares, NeighbourAgreement, FindRowMinimum, FindRowLength, SumEncodedGradient, EntryDots,
+                 CorrelationLogSums, CorrelationPulls, RankUnlikeEdges, LinkLoneNodes, FindFirst<OutOfRange<float>>,
+                 FindFirst<OutOfRange<int32_t>>, FindFirst<FallingOffset>, FindFirst<UnsortedRow>, CountZerosAndOnes,
+                 CountMirrored, SumDoubleColumns, CountNonzeros, RowFactors, SumWeights, CountChanges, LargestSquare,
+                 ScaleLinks>;
 
 template <class Op>
 SMOOTHCUT_HD void apply(const Op& op, int64_t row, int64_t col) {

@@ -89,6 +89,14 @@ TEST_P(Fit, ASampleTrainsASensorForAllNodes) {
   EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9);
 }
 
+TEST_P(Fit, SamplesTrainHolesEncoderForAllNodes) {
+  const Dataset data = planted();
+  for (const char* keep : {"best", "last"}) {
+    const Result result = run(data, quick("hole", {{"sample", "41"}, {"keep", keep}}));
+    EXPECT_GT(score(data.labels, result.best().clusters).acc, 0.9) << keep;
+  }
+}
+
 TEST_P(Fit, CandidatesJudgedOnASampleServeAllNodes) {
   const Dataset data = planted();
   const Result result = run(data, quick("auto", {{"sample", is_emulated() ? "40" : "100"}}));

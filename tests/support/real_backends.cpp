@@ -19,6 +19,7 @@ std::vector<std::string> backend_names() {
 std::unique_ptr<Backend> open_backend(const std::string& name, int64_t memory_limit) {
   if (!name.starts_with("cpu")) return load_cuda_module().open(0, memory_limit);
   if (name == "cpu_baseline") return cpu::make_backend(1, memory_limit, InstructionSet::baseline);
+  if (name == "cpu_bfloat16") return cpu::make_backend(2, memory_limit, InstructionSet::avx512_bf16);
   return cpu::make_backend(2, memory_limit, name == "cpu_avx2" ? InstructionSet::avx2 : InstructionSet::avx512);
 }
 

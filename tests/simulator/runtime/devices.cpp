@@ -91,6 +91,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   *properties = {.name = "simulated GPU"};
   properties->totalGlobalMem = settings().memory;
   properties->l2CacheSize = static_cast<int>(settings().l2_bytes);
+  properties->sharedMemPerBlockOptin = 227 << 10;
   properties->multiProcessorCount = static_cast<int>(settings().multiprocessors);
   properties->major = kCapability / 10;
   properties->minor = kCapability % 10;
