@@ -50,6 +50,14 @@ struct BestOffers {
   }
 };
 
+/// The moves of a sweep, counted in device memory until they are enough to call for another.
+struct Quorum {
+  int64_t* count = nullptr;  ///< Null if it is always met.
+  int64_t needed = 0;
+
+  SMOOTHCUT_HD bool is_met() const { return count == nullptr || *count >= needed; }
+};
+
 /// Finds, for each row of a turn, the two clusters among its own and its neighbours' that add most to the modularity:
 /// gain = links - price degree (the cluster's volume without the row). Its own wins a tie, and then the lower number.
 struct LinkRanking {
@@ -60,17 +68,23 @@ struct LinkRanking {
   const int64_t* volumes;
   double price;  ///< The resolution over the total volume.
   Turn turn;
-  BestOffers* offers;               ///< Out, for each run of the turn.
-  const int32_t* within = nullptr;  ///< Optional: only edges between rows that are equal here count.
-  bool only_unplaced = false;       ///< Whether rows that have a cluster get no offers.
+  BestOffers* offers = nullptr;  ///< Out, for each run of the turn. Or else, and much faster:
+  int32_t* choices = nullptr;    ///< only the first offer's cluster.
+  bool only_unplaced = false;    ///< Whether rows that have a cluster get no offers.
+  Quorum quorum{};               ///< Unless it is met, no row gets any.
 
   SMOOTHCUT_HD int32_t label(int64_t row) const { return labels[graph.node(row)]; }
-  SMOOTHCUT_HD bool takes(int64_t row) const { return row < graph.rows && (!only_unplaced || label(row) < 0); }
+  SMOOTHCUT_HD bool takes(int64_t row) const {
+    return row < graph.rows && quorum.is_met() && (!only_unplaced || label(row) < 0);
+  }
   /// The cluster that an entry links to, or -1.
   SMOOTHCUT_HD int32_t target(int64_t row, int64_t entry) const {
     const int32_t other = graph.indices[entry];
-    const int64_t node = graph.node(row);
-    return other == node || (within != nullptr && within[other] != within[node]) ? -1 : labels[other];
+    return other == graph.node(row) ? -1 : labels[other];
+  }
+  SMOOTHCUT_HD void put(int64_t run, const BestOffers& best) const {
+    if (offers != nullptr) offers[run] = best;
+    if (choices != nullptr) choices[run] = best.first.cluster;
   }
   SMOOTHCUT_HD Offer offer(int64_t row, int32_t cluster, int64_t links) const {
     const bool own = cluster == label(row);
@@ -89,13 +103,6 @@ struct Contraction {
   int64_t rows;
   const int32_t* col_labels;
   int64_t cols;
-  const int32_t* within = nullptr;  ///< Optional: only entries whose row and column are equal here count.
-
-  /// The label of an entry's column, or -1.
-  SMOOTHCUT_HD int32_t target(int64_t row, int64_t entry) const {
-    const int32_t col = matrix.indices[entry];
-    return within != nullptr && within[col] != within[matrix.node(row)] ? -1 : col_labels[col];
-  }
 };
 
 }  // namespace smoothcut

@@ -2,16 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
 
 namespace smoothcut {
+namespace {
+
+std::vector<double> resolutions(double next, const LadderOptions& options) {
+  std::vector<double> all;
+  while (next >= options.last_resolution) {
+    all.push_back(next);
+    next /= next > options.short_below ? options.long_step : options.short_step;
+  }
+  return all;
+}
+
+}  // namespace
 
 CsrBuffer weigh_by_likeness(Backend& backend, const Csr& graph, ConstMatrix points) {
   constexpr float kFloor = 0.02F;  // No edge is cut altogether.
   CsrBuffer weighted(graph, Buffer<float>(backend, graph.entries));
-  const ops::EntryRuns runs{graph};
+  const ops::EntryRuns runs = entry_runs(backend, graph);
   const Share share(backend, graph);
   share.for_each_slice(points, [&](int64_t first, ConstMatrix slice) {
     backend.for_each(runs.count(), ops::EdgeDistances{runs, slice, weighted.values(), first > 0});
@@ -30,27 +43,31 @@ std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOption
 
   std::vector<Rung> rungs;
   Labels labels = singletons(backend, links.share.total());
-  CsrBuffer coarse;
+  std::optional<Links> coarse;
   const bool is_large = links.graph.all_entries() > options.many_entries;
   bool settled = false;  // Joining clusters makes no node want to move, so from then on the coarse graph will do.
-  std::vector<double> resolutions;
-  double next = first;
-  while (next >= options.last_resolution) {
-    resolutions.push_back(next);
-    next /= next > options.short_below ? options.long_step : options.short_step;
-  }
-  for (const double resolution : resolutions) {
+  for (const double resolution : resolutions(first, options)) {
     monitor.report("joining", std::ilogb(first / resolution), std::ilogb(first / options.last_resolution) + 1);
     MoveOptions moves{.resolution = resolution, .seed = options.seed + (uint64_t{rungs.size()} << 40U)};
-    if (rungs.empty()) move_nodes(backend, links, labels, {.resolution = resolution, .seed = ~options.seed}, monitor);
-    if (coarse.view().cols == 0) coarse = coarsen(backend, links.graph, labels);
-    if (coarse.view().all_entries() > options.many_entries) moves.sweeps = options.brief_sweeps;
-    const Labels groups = move_clusters(backend, coarse.view(), moves, monitor);
+    if (rungs.empty()) {
+      move_nodes(
+          backend, links, labels,
+          {.resolution = resolution, .sweeps = is_large ? options.brief_sweeps : moves.sweeps, .seed = ~options.seed},
+          monitor);
+    }
+    if (!coarse) coarse = coarsen(backend, links, labels);
+    if (coarse->graph.all_entries() > options.many_entries) moves.sweeps = 1;
+    const Labels groups = move_clusters(backend, *coarse, moves, monitor);
     if (groups.count < labels.count) {
       labels = look_up(backend, labels.values, groups);
-      coarse = settled ? coarsen(backend, coarse.view(), groups) : CsrBuffer();
-      if (is_large) moves.sweeps = rungs.empty() ? 1 : options.brief_sweeps;
-      if (!settled) settled = move_nodes(backend, links, labels, moves, monitor) && is_large;
+      coarse = settled ? std::optional(coarsen(backend, *coarse, groups)) : std::nullopt;
+      const bool are_pieces = resolution > options.short_below && options.found_ratio * groups.count > groups.size();
+      if (is_large) moves.sweeps = are_pieces ? 1 : options.brief_sweeps;
+      if (!settled) {
+        const Labels before = copy_of(backend, labels);
+        move_nodes(backend, links, labels, moves, monitor);
+        settled = is_large && static_cast<double>(count_changes(backend, before, labels)) <= moves.settled * nodes;
+      }
     }
     rungs.push_back({resolution, copy_of(backend, labels)});
     if (rungs.size() == 1) continue;

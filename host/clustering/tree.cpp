@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "host/clustering/linkage.hpp"
 #include "host/nodes/bytes.hpp"
@@ -10,10 +11,11 @@
 namespace smoothcut {
 namespace {
 
+// With parents, the links must be confined to them.
 Joins link(Backend& backend, const Links& links, const Labels& labels, const Labels* parents = nullptr) {
-  const std::vector<int64_t> volumes =
-      cluster_totals(backend, labels, labels.size(), links.degrees.data()).download(0, labels.count);
-  const SparseMatrix table = coarse_table(backend, links.graph, labels, parents);
+  Links coarse = coarsen(backend, links, labels);
+  const std::vector<int64_t> volumes = coarse.degrees.download(0, labels.count);
+  const SparseMatrix table = download(std::move(coarse));
   if (parents == nullptr) return join_by_links(table, volumes);
   return join_by_links(table, volumes, least_by_cluster(backend, labels, parents->data()).download());
 }
@@ -22,18 +24,17 @@ Labels joined(Backend& backend, const Labels& labels, const Joins& joins, int64_
   return look_up(backend, labels.values, upload_labels(backend, groups_after(joins, labels.count, clusters)));
 }
 
-// The rung inside the parents. Fragments that they cut off join their neighbours, and a parent's nodes that are left
-// over stay together.
+// The rung inside the parents, to which the links are confined. Fragments that they cut off join their neighbours, and
+// a parent's nodes that are left over stay together.
 Labels divide(Backend& backend, const Links& links, const Labels& parents, const Rung& rung, const TreeOptions& options,
               const Monitor& monitor) {
   constexpr int64_t kFragment = 3;
   Labels labels = intersect(backend, parents, rung.labels);
   if (labels.count > rung.labels.count + rung.labels.count / 16) {
-    move_nodes(backend, links, labels,
-               {.resolution = rung.resolution, .sweeps = 1, .seed = options.seed, .within = &parents}, monitor);
+    move_nodes(backend, links, labels, {.resolution = rung.resolution, .sweeps = 1, .seed = options.seed}, monitor);
   }
   keep_clusters(backend, labels, std::max(kFragment, options.least_size));
-  grow_clusters(backend, links, labels, &parents, monitor);
+  grow_clusters(backend, links, labels, monitor);
   backend.for_each(labels.size(), ops::PlaceRest{parents.data(), static_cast<int32_t>(labels.count), labels.data()});
   labels.count += parents.count;
   number_largest_first(backend, labels);
@@ -53,26 +54,33 @@ double clusters_of(Backend& backend, const Rung& rung, int64_t least_size) {
   return static_cast<double>(std::ranges::count_if(cluster_sizes(backend, rung.labels), is_kept));
 }
 
-void add_finer(Backend& backend, const Links& links, std::span<const Rung> rungs, const TreeOptions& options,
-               const Monitor& monitor, std::vector<Labels>& levels) {
+// Returns for each new level the joins that lead up to the one before.
+std::vector<Joins> add_finer(Backend& backend, const Links& links, std::span<const Rung> rungs,
+                             const TreeOptions& options, const Monitor& monitor, std::vector<Labels>& levels) {
   std::vector<double> counts;
   for (const Rung& rung : rungs) counts.push_back(clusters_of(backend, rung, options.least_size));
   const auto chosen = static_cast<double>(levels.back().count);
   const double range = std::ranges::max(counts) / chosen;
-  if (range < 1.5) return;
+  std::vector<Joins> joins;
+  if (range < 1.5) return joins;
   const auto steps =
       std::clamp<int64_t>(std::llround(std::log(range) / std::log(options.least_ratio)), 1, options.most_finer);
   auto last = counts.end();
+  std::optional<Links> inside;
   for (int64_t step = 1; step <= steps; ++step) {
     monitor.report("nesting", step - 1, steps);
     const double aim = chosen * std::pow(range, static_cast<double>(step) / static_cast<double>(steps));
     const auto nearest = std::ranges::min_element(counts.begin(), last, {},
                                                   [&](double count) { return std::abs(std::log(count / aim)); });
-    if (nearest == last) return;
+    if (nearest == last) break;
     last = nearest;
-    Labels labels = divide(backend, links, levels.back(), rungs[nearest - counts.begin()], options, monitor);
-    if (labels.count > levels.back().count) levels.push_back(std::move(labels));
+    inside = confine(backend, inside ? *inside : links, levels.back());
+    Labels labels = divide(backend, *inside, levels.back(), rungs[nearest - counts.begin()], options, monitor);
+    if (labels.count <= levels.back().count) continue;
+    joins.push_back(link(backend, *inside, labels, &levels.back()));
+    levels.push_back(std::move(labels));
   }
+  return joins;
 }
 
 }  // namespace
@@ -104,7 +112,7 @@ TreeCut cut_ladder(Backend& backend, const Links& links, const Components& compo
     cut.labels = without_specks(attempt == 0 ? copy_of(backend, rungs.front().labels) : singletons(backend, nodes), 1,
                                 attempt == 2 ? 1 : component);
   }
-  grow_clusters(backend, links, cut.labels, nullptr, monitor);
+  grow_clusters(backend, links, cut.labels, monitor);
   cut.is_a_rung = cut.labels.count == clusters;
   if (cut.labels.count > clusters) cut.labels = joined(backend, cut.labels, link(backend, links, cut.labels), clusters);
   for (size_t at = source == 0 ? 0 : source - 1; at <= source + 1 && at < rungs.size(); ++at) {
@@ -128,13 +136,13 @@ Tree build_tree(Backend& backend, const Links& links, const Csr& plain, std::spa
   }
   Tree tree{.chosen = levels.size()};
   levels.push_back(copy_of(backend, chosen));
-  add_finer(backend, links, rungs, options, monitor, levels);
+  const std::vector<Joins> below = add_finer(backend, links, rungs, options, monitor, levels);
 
   const Labels& leaves = levels.back();
   tree.leaves = leaves.download();
   for (size_t at = levels.size(); at-- > tree.chosen;) {
     const std::vector<int32_t> leaf = least_by_cluster(backend, levels[at], leaves.data()).download();
-    for (const auto& [kept, gone] : at == tree.chosen ? above : link(backend, links, levels[at], &levels[at - 1]))
+    for (const auto& [kept, gone] : at == tree.chosen ? above : below[at - tree.chosen - 1])
       tree.joins.emplace_back(leaf[kept], leaf[gone]);
   }
   const Links scored(backend, plain);
@@ -146,7 +154,10 @@ Tree build_tree(Backend& backend, const Links& links, const Csr& plain, std::spa
 }
 
 double tree_bytes(const Backend& backend, double nodes, double entries) {
-  return 44 * nodes + std::max(label_bytes(backend, whole(nodes)), move_bytes(backend, whole(nodes), whole(entries)));
+  const double confined = 16 * nodes + 8 * entries;
+  return 44 * nodes + confined +
+         std::max({confined, label_bytes(backend, whole(nodes)),
+                   48 * nodes + contraction_bytes(backend.traits(), whole(nodes), whole(entries))});
 }
 
 }  // namespace smoothcut

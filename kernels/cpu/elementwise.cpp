@@ -44,6 +44,20 @@ void map(const Team& team, int64_t nodes, int64_t cols, const ops::MixLayers& op
   });
 }
 
+// A task owns a row of the totals, and so needs no atomics, which cost several plain additions each.
+void map(const Team& team, int64_t rows, int64_t nodes, const ops::AddByLabel& op) {
+  constexpr int64_t kRun = 2048;
+  if (team.threads() > 4 * op.totals.rows && nodes > 4 * kRun) return map<ops::AddByLabel>(team, rows, nodes, op);
+  team.run(op.totals.rows, [&](auto /*simd*/, int64_t task) {
+    const auto [labels, amounts, totals] = op;
+    for (int64_t first = task * kRun; first < nodes; first += totals.rows * kRun) {
+      for (int64_t i = first, end = lesser(nodes, first + kRun); i < end; ++i) {
+        if (labels[i] >= 0) totals(task, labels[i]) += amounts == nullptr ? 1 : amounts[i];
+      }
+    }
+  });
+}
+
 // OpenMP's own reduction would combine its lanes one by one, which takes longer than a short row does.
 template <class Op>
 ops::TermOf<Op> fold(const Op& op, int64_t segment, int64_t begin, int64_t end) {

@@ -17,7 +17,11 @@ struct Simd {
   typedef float Vector __attribute__((vector_size(4 * Lanes), aligned(4), may_alias));
   // NOLINTNEXTLINE(modernize-use-using)
   typedef std::uint32_t Bits __attribute__((vector_size(4 * Lanes), aligned(4), may_alias));
+  // NOLINTNEXTLINE(modernize-use-using)
+  typedef std::int32_t Whole __attribute__((vector_size(4 * Lanes), aligned(4), may_alias));
 
+  static const Whole& at(const int32_t* data) { return *reinterpret_cast<const Whole*>(data); }
+  static Whole& at(int32_t* data) { return *reinterpret_cast<Whole*>(data); }
   static const Vector& at(const float* data) { return *reinterpret_cast<const Vector*>(data); }
   static Vector& at(float* data) { return *reinterpret_cast<Vector*>(data); }
 };

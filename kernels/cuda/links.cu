@@ -56,7 +56,7 @@ SMOOTHCUT_DEVICE void rank_row(const LinkRanking& job, int64_t row, Slot* slots)
   wait();
   if (member == 0 && job.label(row) >= 0) table.add(job.label(row) + 1, 0);
   for (int64_t e = begin + member; e < end; e += Team) {
-    if (const int32_t cluster = job.target(row, e); cluster >= 0)
+    if (const int32_t cluster = job.target(row, e); cluster >= 0 && job.graph.value(e) > 0)
       table.add(cluster + 1, fixed_weight(job.graph.value(e)));
   }
   wait();
@@ -68,8 +68,9 @@ SMOOTHCUT_DEVICE void rank_row(const LinkRanking& job, int64_t row, Slot* slots)
         own.consider(job.offer(row, static_cast<int32_t>(slot.key - 1), static_cast<int64_t>(slot.sum)));
     }
     const Offer first = best_of_warp(own.first);
-    const Offer second = best_of_warp(own.first.cluster == first.cluster ? own.second : own.first);
-    if (member == 0) job.offers[row / job.turn.turns] = {first, second};
+    const Offer second =
+        job.offers == nullptr ? Offer{} : best_of_warp(own.first.cluster == first.cluster ? own.second : own.first);
+    if (member == 0) job.put(row / job.turn.turns, {first, second});
   }
   wait();
 }
@@ -92,7 +93,7 @@ struct RankKernel {
     if (run >= job.turn.runs(job.graph.rows)) return;
     const int64_t row = job.turn.row(run);
     if (!job.takes(row)) {
-      if (lane_index() == 0) job.offers[run] = {};
+      if (lane_index() == 0) job.put(run, {});
     } else if (!is_hub(job.graph, row)) {
       rank_row<kWarp>(job, row, shared_memory<Slot>() + warp_index() * slots);
     }
@@ -127,7 +128,7 @@ struct ContractKernel {
     if (e >= in.entries) return;
     const int64_t row = ops::count_below(in.offsets, in.rows + 1, e + 1) - 1;
     const int32_t from = job.row_labels[row];
-    const int32_t to = job.target(row, e);
+    const int32_t to = job.col_labels[in.indices[e]];
     if (from >= 0 && to >= 0 && in.value(e) > 0) table.add(ops::entry_key(from, to), fixed_weight(in.value(e)));
   }
 };

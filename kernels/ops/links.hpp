@@ -7,17 +7,29 @@
 
 namespace smoothcut::ops {
 
+/// Asks a processor for what a later item will read. A GPU hides such waits by itself.
+SMOOTHCUT_HD void prefetch([[maybe_unused]] const void* address) {
+#ifndef __CUDA_ARCH__
+  __builtin_prefetch(address);
+#endif
+}
+
+/// The column of an entry a little further on.
+SMOOTHCUT_HD int32_t coming_column(const Csr& matrix, int64_t entry, int64_t ahead) {
+  return matrix.indices[lesser(entry + ahead, matrix.entries - 1)];
+}
+
 /// A matrix's entries in runs of equal length, so that no item is left alone with a hub.
 struct EntryRuns {
-  static constexpr int64_t kLength = 32;
   Csr matrix;
+  int64_t length = 32;
 
-  SMOOTHCUT_HD int64_t count() const { return ceil_div(matrix.entries, kLength); }
+  SMOOTHCUT_HD int64_t count() const { return ceil_div(matrix.entries, length); }
   /// Calls `visit(row, begin, end)` for each row's part of the run.
   template <class Visit>
   SMOOTHCUT_HD void for_each_part(int64_t run, const Visit& visit) const {
-    const int64_t last = lesser(matrix.entries, (run + 1) * kLength);
-    int64_t begin = run * kLength;
+    const int64_t last = lesser(matrix.entries, (run + 1) * length);
+    int64_t begin = run * length;
     for (int64_t row = count_below(matrix.offsets, matrix.rows + 1, begin + 1) - 1; begin < last; ++row) {
       const int64_t end = lesser(last, matrix.offsets[row + 1]);
       visit(row, begin, end);
@@ -26,7 +38,8 @@ struct EntryRuns {
   }
 };
 
-/// Adds up, for each row, its weights in fixed point; with labels, only those that stay in the row's cluster.
+/// Adds up, for each row, its weights in fixed point; with labels, only those that stay in the row's cluster. The sums
+/// start at zero.
 struct AddLinks {
   EntryRuns runs;
   const int32_t* labels;
@@ -35,11 +48,30 @@ struct AddLinks {
     runs.for_each_part(run, [&](int64_t row, int64_t begin, int64_t end) {
       int64_t total = 0;
       for (int64_t e = begin; e < end; ++e) {
+        if (labels != nullptr) prefetch(labels + coming_column(runs.matrix, e, 32));
         const bool counts = labels == nullptr || labels[runs.matrix.indices[e]] == labels[runs.matrix.node(row)];
         total += fixed_weight(runs.matrix.value(e)) * (counts ? 1 : 0);
       }
-      add_to(out[row], total);
+      if (end - begin == runs.matrix.offsets[row + 1] - runs.matrix.offsets[row]) {
+        out[row] = total;
+      } else {
+        add_to(out[row], total);
+      }
     });
+  }
+};
+
+/// A source for BuildRows: the entries whose ends share a cluster.
+struct InsideEdges {
+  Csr graph;
+  const int32_t* labels;
+  template <class Emit>
+  SMOOTHCUT_HD void operator()(int64_t row, const Emit& emit) const {
+    const int32_t own = labels[graph.node(row)];
+    for (int64_t e = graph.offsets[row], end = graph.offsets[row + 1]; e < end; ++e) {
+      prefetch(labels + coming_column(graph, e, 32));
+      if (labels[graph.indices[e]] == own) emit(graph.indices[e], graph.value(e));
+    }
   }
 };
 
@@ -132,11 +164,9 @@ struct EdgeDistances {
     runs.for_each_part(run, [&](int64_t row, int64_t begin, int64_t end) {
       const float* own = points.row(runs.matrix.node(row));
       for (int64_t e = begin; e < end; ++e) {
-#ifndef __CUDA_ARCH__
-        const float* coming = points.row(runs.matrix.indices[lesser(e + 12, runs.matrix.entries - 1)]);
-        __builtin_prefetch(coming);
-        __builtin_prefetch(coming + points.cols - 1);
-#endif
+        const float* coming = points.row(coming_column(runs.matrix, e, 16));
+        prefetch(coming);
+        prefetch(coming + points.cols - 1);
         const float* other = points.row(runs.matrix.indices[e]);
         float total = 0;
         SMOOTHCUT_SIMD_SUM(total)
@@ -163,14 +193,16 @@ struct Moves {
   int32_t* labels;
   const int64_t* degrees;
   int64_t* volumes;
+  Quorum made{};
 
   /// The same, indexed by the rows of a block.
-  Moves from(int64_t first) const { return {labels + first, degrees + first, volumes}; }
+  Moves from(int64_t first) const { return {labels + first, degrees + first, volumes, made}; }
   SMOOTHCUT_HD void move(int64_t row, int32_t to) const {
     if (to < 0 || to == labels[row]) return;
     if (labels[row] >= 0) add_to(volumes[labels[row]], -degrees[row]);
     add_to(volumes[to], degrees[row]);
     labels[row] = to;
+    if (made.count != nullptr && peek(*made.count) < made.needed) add_to(*made.count, 1);
   }
 };
 
@@ -183,9 +215,9 @@ struct FollowMoves {
 
 struct TakeBestOffers {
   Turn turn;
-  const BestOffers* offers;
+  const int32_t* choices;
   Moves moves;
-  SMOOTHCUT_HD void operator()(int64_t run) const { moves.move(turn.row(run), offers[run].first.cluster); }
+  SMOOTHCUT_HD void operator()(int64_t run) const { moves.move(turn.row(run), choices[run]); }
 };
 
 /// The posterior of the planted-partition model with Gaussian features, between a node's two best offers and all the
