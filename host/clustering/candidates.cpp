@@ -56,8 +56,8 @@ int32_t calibrate(Smoothings& smoothings, Candidates& candidates, bool by_direct
     const double before = candidates.merit();
     if (candidates.enter_cuts(smoothings.mean(order), by_direction, seed + order,
                               candidates.are_all() ? options.tie : 0))
-      best = order;
-    smoothings.forget(order);
+      smoothings.forget(std::exchange(best, order));
+    if (best != order || !candidates.are_all()) smoothings.forget(order);
     const bool has_turned = candidates.is_clear_on_sample()
                                 ? std::abs(candidates.merit() - before) < options.worth_doubling
                                 : best < order && order >= options.always_tried;

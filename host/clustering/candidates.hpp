@@ -81,7 +81,7 @@ class Candidates {
 };
 
 /// Enters the cuts of the mean of Y_0 ... Y_N for N = 1, 2, 4, ... up to the order that is always tried, and goes on
-/// while the newest wins. Returns the last N that took the lead.
+/// while the newest wins. Returns the last N that took the lead. Its mean is not forgotten if it is of all nodes.
 int32_t calibrate(Smoothings& smoothings, Candidates& candidates, bool by_direction, uint64_t seed,
                   const Monitor& monitor);
 

@@ -10,6 +10,22 @@
 namespace smoothcut {
 namespace {
 
+// The same work, of which every run but the first is the replay of a recording.
+class Repeated {
+ public:
+  Repeated(Backend& backend, std::function<void()> work) : backend_(backend), work_(std::move(work)) {}
+
+  void operator()() {
+    if (runs_++ == 1) work_ = backend_.record(work_);
+    work_();
+  }
+
+ private:
+  Backend& backend_;
+  std::function<void()> work_;
+  int32_t runs_ = 0;
+};
+
 // Greedy k-means++ on a sample of the points. Writes each restart's centres, and in `seeds` -1 for any that could
 // not be placed because every point is a centre already.
 void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& plan, Matrix centres, int32_t* seeds,
@@ -31,17 +47,21 @@ void seed_centres(Backend& backend, ConstMatrix all_points, const KmeansPlan& pl
   const MatrixBuffer dots(backend, draws, count);
   const Buffer<int32_t> candidates(backend, draws);
   const Buffer<double> potentials(backend, draws);
-  const ops::Seeding seeding{squares.data(), closest, candidates.data(), dots, potentials.data(), trials};
+  const auto round = Buffer<int32_t>::zeros(backend, 1);
+  const ops::Seeding seeding{squares.data(), closest, candidates.data(), dots, potentials.data(), round.data(), trials};
   const ops::Random random(plan.seed, ops::Purpose::centres);
 
   backend.for_each(closest, ops::FillMatrix{closest, INFINITY});
-  for (int32_t c = 0; c < plan.clusters; ++c) {
-    monitor.poll();
-    backend.reduce(draws, count, ops::DrawCandidates{seeding, random.fork(c), c == 0 ? trials : 1});
+  Repeated add_centre(backend, [&] {
+    backend.reduce(draws, count, ops::DrawCandidates{seeding, random});
     backend.for_each(drawn, ops::GatherRows{points, candidates.data(), drawn});
     backend.multiply({.a = drawn, .b = points, .out = dots, .transpose_b = true});
     backend.reduce(draws, count, ops::RateCandidates{seeding});
-    backend.for_each(closest, ops::TakeBestCandidate{seeding, seeds + c, plan.clusters});
+    backend.for_each(closest, ops::TakeBestCandidate{seeding, seeds, plan.clusters});
+  });
+  for (int32_t c = 0; c < plan.clusters; ++c) {
+    monitor.poll();
+    add_centre();
   }
   backend.for_each(centres, ops::GatherRows{points, seeds, centres});
 }
@@ -55,7 +75,7 @@ float fixed_point_scale(Backend& backend, const Buffer<float>& squares) {
 }  // namespace
 
 KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPlan& plan, const Monitor& monitor) {
-  constexpr int32_t kIterationsPerLook = 4;
+  const int32_t iterations_per_look = backend.traits().shares_host_memory ? 1 : 8;
   const Matrix points = point_buffer;
   const int64_t n = points.rows;
   const int64_t restarts = plan.restarts;
@@ -86,9 +106,8 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   backend.for_each(restarts, ops::Fill<int32_t>{live.data(), 1});
   seed_centres(backend, points, plan, centres, seeds.data(), monitor);
 
-  int32_t iterations = 0;
-  while (iterations < plan.max_iterations) {
-    monitor.poll();
+  const Buffer<float> lengths(backend, cosine ? all_centres : 0);
+  Repeated iterate(backend, [&] {
     backend.reduce(all_centres, points.cols, ops::CentreOffsets{centres, seeds.data(), offsets.data()});
     backend.assign({points,
                     centres,
@@ -104,8 +123,17 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
                                                   plan.stop_early ? static_cast<int32_t>(n / 10'000) : -1, moves.data(),
                                                   live.data(), seeds.data()});
     backend.for_each(centres, ops::MoveCentres{sums, scale, points, seeds.data(), centres});
-    if (cosine) normalise_rows(backend, centres);
-    if (++iterations % kIterationsPerLook == 0 && std::ranges::max(live.download()) == 0) break;
+    if (!cosine) return;
+    backend.reduce(all_centres, points.cols, ops::RowSquares{centres, lengths.data()});
+    backend.for_each(centres, ops::NormaliseRows{centres, lengths.data()});
+  });
+  int32_t iterations = 0;
+  while (iterations < plan.max_iterations) {
+    monitor.poll();
+    iterate();
+    if (++iterations % iterations_per_look == 0 && iterations < plan.max_iterations &&
+        std::ranges::max(live.download()) == 0)
+      break;
   }
 
   const Buffer<double> inertia_buffer(backend, restarts);
@@ -153,8 +181,10 @@ Labels nearest_centres(Backend& backend, ConstMatrix points, ConstMatrix centres
   backend.for_each(1, ops::Fill<int32_t>{live.data(), 1});
   const MatrixBuffer gaps(backend, 1, points.rows);
   // These points may be one block of many, and far shorter than the centres.
-  const float scale = std::min(fixed_point_scale(backend, squared_norms(backend, points)),
-                               fixed_point_scale(backend, squared_norms(backend, centres)));
+  const Buffer<float> squares(backend, points.rows + centres.rows);
+  backend.reduce(points.rows, points.cols, ops::RowSquares{points, squares.data()});
+  backend.reduce(centres.rows, centres.cols, ops::RowSquares{centres, squares.data() + points.rows});
+  const float scale = fixed_point_scale(backend, squares);
   backend.assign(
       {points, centres, offsets.data(), live.data(), scale, {labels.data(), 1, points.rows, points.rows}, gaps});
   return labels;

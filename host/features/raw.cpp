@@ -15,9 +15,12 @@ RawFeatures::RawFeatures(Backend& backend, const FeatureView& features, bool str
       streamed_(streamed) {
   if (const auto* dense = std::get_if<DenseView>(&features)) {
     dense_ = *dense;
-    auto lengths = Buffer<int64_t>::zeros(backend, dense->rows + 1);
-    for_each_block(backend, *dense, [&](int64_t first, ConstMatrix block) {
-      backend.reduce(block.rows, block.cols, ops::CountNonzeros{block, lengths.data() + 1 + first});
+    // They are counted where they lie, so that they travel only once.
+    const Readers readers(&backend);
+    Backend& reader = backend.traits().shares_host_memory ? backend : *readers.of(dense->on_device);
+    auto lengths = Buffer<int64_t>::zeros(reader, dense->rows + 1);
+    for_each_block(reader, *dense, [&](int64_t first, ConstMatrix block) {
+      reader.reduce(block.rows, block.cols, ops::CountNonzeros{block, lengths.data() + 1 + first});
     });
     offsets_ = lengths.download();
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());

@@ -147,7 +147,26 @@ Labels intersect(Backend& backend, const Labels& first, const Labels& second) {
 }
 
 SparseMatrix overlaps(Backend& backend, const Labels& first, const Labels& second) {
-  const Identity identity(backend, lesser(first.size(), second.size()));
+  constexpr int64_t kFewPairs = 1 << 14;
+  const int64_t nodes = lesser(first.size(), second.size());
+  // A GPU then needs one launch and one wait. A processor's threads would queue for the same few counts.
+  if (first.count * second.count <= kFewPairs && !backend.traits().shares_host_memory) {
+    const auto storage = Buffer<int64_t>::zeros(backend, first.count * second.count);
+    backend.for_each(
+        nodes, ops::CountPairs{first.data(), second.data(), {storage.data(), first.count, second.count, second.count}});
+    const std::vector<int64_t> counts = storage.download();
+    SparseMatrix table{.cols = second.count};
+    for (int64_t row = 0; row < first.count; ++row) {
+      for (int32_t col = 0; col < table.cols; ++col) {
+        if (counts[row * table.cols + col] == 0) continue;
+        table.indices.push_back(col);
+        table.values.push_back(static_cast<float>(counts[row * table.cols + col]));
+      }
+      table.offsets.push_back(std::ssize(table.indices));
+    }
+    return table;
+  }
+  const Identity identity(backend, nodes);
   return download(backend,
                   backend.contract({identity.view(), first.data(), first.count, second.data(), second.count}).view());
 }

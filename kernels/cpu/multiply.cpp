@@ -23,19 +23,24 @@ void deliver(ConstMatrix tile, Matrix out, bool accumulate) {
 
 // Each band of the rows of `a` gives a band of the result.
 void multiply_bands(const Team& team, const Product& product) {
-  constexpr int64_t kBand = 48;
   const int64_t cols = product.out.cols;
+  // A narrow product is bound by reading `a`, so it takes few rows at a time, and asks for those that follow.
+  const bool is_narrow = cols <= 32;
+  const int64_t band = is_narrow ? 6 : 48;
   Scratch padded(product.depth(), cols);
   const Matrix right = padded.view();
   for (int64_t k = 0; k < right.rows; ++k) {
     for (int64_t j = 0; j < cols; ++j) right(k, j) = product.transpose_b ? product.b(j, k) : product.b(k, j);
   }
-  std::vector<Scratch> tiles(team.threads(), Scratch(kBand, cols));
-  const int64_t run = round_up(ceil_div(product.out.rows, 8 * int64_t{team.threads()}), kBand);
+  std::vector<Scratch> tiles(team.threads(), Scratch(band, cols));
+  const int64_t run = round_up(ceil_div(product.out.rows, 8 * int64_t{team.threads()}), band);
   team.run_on_threads(ceil_div(product.out.rows, run), [&](auto simd, int thread, int64_t task) {
     const int64_t end = lesser(product.out.rows, (task + 1) * run);
-    for (int64_t first = task * run; first < end; first += kBand) {
-      const Matrix tile = tiles[thread].view().row_range(0, lesser(kBand, end - first));
+    for (int64_t first = task * run; first < end; first += band) {
+      const Matrix tile = tiles[thread].view().row_range(0, lesser(band, end - first));
+      for (int64_t row = first + 2 * band; is_narrow && row < lesser(end, first + 3 * band); ++row) {
+        for (int64_t k = 0; k < product.a.cols; k += 16) __builtin_prefetch(&product.a(row, k));
+      }
       clear(tile);
       add_product<decltype(simd)>(plain(product.a.row_range(first, tile.rows)), right, tile);
       deliver(tile, product.out.row_range(first, tile.rows), product.accumulate);

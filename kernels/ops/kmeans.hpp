@@ -36,6 +36,7 @@ struct Seeding {
   int32_t* candidates;   ///< Restarts x trials; -1 where every point is a centre already.
   ConstMatrix dots;      ///< Candidates x points.
   double* potentials;    ///< For each candidate, the sum of `closest` if it were taken.
+  int32_t* round;        ///< It counts on the device, so that one recording serves all rounds.
   int32_t trials;
 
   SMOOTHCUT_HD float distance_with(int64_t candidate, int64_t i) const {
@@ -55,10 +56,10 @@ struct Seeding {
 struct DrawCandidates {
   Seeding seeding;
   Random random;
-  int32_t sharing;  ///< So many candidates in a row are one draw: all trials for the first centre, and then 1.
   SMOOTHCUT_HD uint64_t term(int64_t candidate, int64_t i) const {
     const int64_t restart = candidate / seeding.trials;
-    const float u = random.uniform(candidate / sharing * seeding.closest.cols + i);
+    const int64_t draw = *seeding.round == 0 ? restart : candidate;  // The first centre needs no trials.
+    const float u = random.fork(*seeding.round).uniform(draw * seeding.closest.cols + i);
     return ranked(lesser(seeding.closest(restart, i), 1e30F) / -logarithm(u), i);
   }
   SMOOTHCUT_HD void finish(int64_t candidate, uint64_t key) const { seeding.candidates[candidate] = index_of(key); }
@@ -67,17 +68,20 @@ struct DrawCandidates {
 struct RateCandidates {
   Seeding seeding;
   SMOOTHCUT_HD double term(int64_t candidate, int64_t i) const { return seeding.distance_with(candidate, i); }
-  SMOOTHCUT_HD void finish(int64_t candidate, double total) const { seeding.potentials[candidate] = total; }
+  SMOOTHCUT_HD void finish(int64_t candidate, double total) const {
+    seeding.potentials[candidate] = total;
+    if (candidate == 0) ++*seeding.round;
+  }
 };
 
 struct TakeBestCandidate {
   Seeding seeding;
-  int32_t* seeds;  ///< This round's entry for the first restart.
+  int32_t* seeds;  ///< Restarts x clusters.
   int32_t clusters;
   SMOOTHCUT_HD void operator()(int64_t restart, int64_t i) const {
     const int64_t best = seeding.best(restart);
     seeding.closest(restart, i) = seeding.distance_with(best, i);
-    if (i == 0) seeds[restart * clusters] = seeding.candidates[best];
+    if (i == 0) seeds[restart * clusters + *seeding.round - 1] = seeding.candidates[best];
   }
 };
 

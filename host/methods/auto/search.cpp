@@ -242,6 +242,8 @@ class Search {
   Finalist cut_features() {
     Finalist best{.candidates = observed_.candidates(search_options()), .source = "mean of orders"};
     best.order = calibrate(smoothings(), best.candidates, ground_.features()->are_words(), problem_.seed, monitor_);
+    const bool is_at_hand = best.candidates.are_all() && ground_.plain().share.is_whole() && !trains();
+    if (is_at_hand) best.embedding = smoothings().take(best.order);
     std::vector<MatrixBuffer> layers = std::move(smoothings()).layers();
     smoothings_.reset();
     const Signal signal = observed_.signal(walk_);
@@ -256,7 +258,7 @@ class Search {
       best.embedding = std::move(swept.embedding);
       best.source = "sensor";
       found_.fit.orders = std::move(swept.orders);
-    } else {
+    } else if (!is_at_hand) {
       best.embedding = mean_of_orders(signal, best.order);
     }
     walk_ = {};
