@@ -18,7 +18,8 @@ from pathlib import Path
 
 from harness import BUILD, Json, Runner, save
 
-SECTIONS = ("methods", "epoch", "propagation", "kmeans", "fit")
+SECTIONS = ("methods", "epoch", "propagation", "kmeans", "fit", "leiden")
+PEERS = ("torch", "scikit-learn", "pyagc", "flash-kmeans", "networkit", "igraph")
 
 
 def setting(args: argparse.Namespace) -> Json:
@@ -29,7 +30,7 @@ def setting(args: argparse.Namespace) -> Json:
         "threads": args.threads,
         "size": args.size,
         "devices": subprocess.check_output([BUILD / "smoothcut", "devices"], text=True).splitlines(),
-        "peers": {name: installed.get(name) for name in ("torch", "scikit-learn", "pyagc", "flash-kmeans")},
+        "peers": {name: installed.get(name) for name in PEERS},
     }
 
 
@@ -63,7 +64,9 @@ def main() -> int:
             start = time.perf_counter()
             figures[name] = {}
             try:
-                importlib.import_module(f"compare_{name}").run(comparison, figures[name])
+                section = importlib.import_module(f"compare_{name}")
+                comparison.limit_threads()
+                section.run(comparison, figures[name])
             except Exception as error:  # The rows so far are kept, and the other sections still run.
                 traceback.print_exc()
                 figures[name]["error"], failed = repr(error), True

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import torch
 from harness import SHARED, Json, Runner
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from shapes import Graph, find_graph
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 from threadpoolctl import threadpool_limits  # type: ignore[import-not-found]
 
@@ -27,11 +26,13 @@ class Comparison:
     chosen_graphs: Sequence[str] | None
     folder: Path
 
-    def __post_init__(self) -> None:
+    def limit_threads(self) -> None:
+        """Of the libraries that have been imported so far."""
         threadpool_limits(self.runner.threads)
-        torch.set_num_threads(self.runner.threads)
-        # Smoothcut's products use TF32 too.
-        torch.backends.cuda.matmul.allow_tf32 = True
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(self.runner.threads)
+            # Smoothcut's products use TF32 too.
+            torch.backends.cuda.matmul.allow_tf32 = True
 
     @property
     def on_gpu(self) -> bool:
@@ -59,7 +60,7 @@ class Comparison:
                 return min(times), result
 
     def _wait(self) -> None:
-        if self.on_gpu:
+        if self.on_gpu and (torch := sys.modules.get("torch")):
             torch.cuda.synchronize(self.runner.device)
 
 
@@ -78,7 +79,8 @@ def quality(graph: Graph, clusters: NDArray[Any]) -> Json:
     """In the form of a summary. The scorer is scikit-learn's, for us as for the peers."""
     table = contingency_matrix(graph.labels, clusters)
     acc = table[linear_sum_assignment(-table)].sum() / table.sum()
-    return {"metrics": {"acc": float(acc), "nmi": float(normalized_mutual_info_score(graph.labels, clusters))}}
+    nmi, ari = (score(graph.labels, clusters) for score in (normalized_mutual_info_score, adjusted_rand_score))
+    return {"metrics": {"acc": float(acc), "nmi": float(nmi), "ari": float(ari)}}
 
 
 def conclude(figures: Json, name: str, speed_ups: Sequence[float]) -> None:
