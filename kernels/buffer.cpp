@@ -85,16 +85,16 @@ CsrBuffer::CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> of
     : offsets_(backend, offsets),
       indices_(std::move(indices)),
       values_(std::move(values)),
-      segments_(backend, split_hubs(offsets, hub_length(indices_.size()))),
+      segments_(backend, split_hubs(offsets, hub_length(offsets.back()))),
       view_{.rows = offsets_.size() - 1,
             .cols = cols,
-            .entries = indices_.size(),
+            .entries = offsets.back(),
             .offsets = offsets_.data(),
             .indices = indices_.data(),
             .values = values_.data(),
             .segments = segments_.data(),
             .segment_count = segments_.size(),
-            .hub_length = hub_length(indices_.size())} {
+            .hub_length = hub_length(offsets.back())} {
   for (size_t row = 1; row < offsets.size(); ++row)
     view_.longest_row = std::max(view_.longest_row, offsets[row] - offsets[row - 1]);
 }

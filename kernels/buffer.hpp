@@ -100,7 +100,7 @@ class CsrBuffer {
   CsrBuffer() = default;
   CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, std::span<const int32_t> indices,
             std::span<const float> values);
-  /// Takes over entries that are on the device already.
+  /// Takes over entries that are on the device already. The buffers may be longer than the offsets say.
   CsrBuffer(Backend& backend, int64_t cols, std::span<const int64_t> offsets, Buffer<int32_t> indices,
             Buffer<float> values);
 

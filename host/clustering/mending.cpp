@@ -81,7 +81,7 @@ void place_all(Backend& backend, const Links& links, const Components& component
                const Monitor& monitor) {
   if (sum_of_sizes(cluster_sizes(backend, labels)) == labels.size()) return;
   labels.count = std::max<int64_t>(labels.count, 1);
-  grow_clusters(backend, links, labels, nullptr, monitor);
+  grow_clusters(backend, links, labels, monitor);
   const std::vector<int64_t> sizes = cluster_sizes(backend, labels);
   if (sum_of_sizes(sizes) == labels.size()) return;
 

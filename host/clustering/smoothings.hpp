@@ -20,6 +20,7 @@ class Smoothings {
 
   /// The mean of Y_0 ... Y_order, for an order of 1, 2, 4, ...
   ConstMatrix mean(int32_t order);
+  MatrixBuffer take(int32_t order) { return std::move(means_.at(order)); }
   void forget(int32_t order) { means_.erase(order); }
 
   /// Y_0, Y_1, ... at the rows, packed.

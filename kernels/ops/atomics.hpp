@@ -16,9 +16,10 @@ SMOOTHCUT_HD void add_to(int64_t& total, int64_t amount) {
 }
 
 /// Of a value that other items may be changing.
-SMOOTHCUT_HD int32_t peek(int32_t& value) {
+template <class T>
+SMOOTHCUT_HD T peek(T& value) {
 #ifdef __CUDA_ARCH__
-  return *static_cast<volatile int32_t*>(&value);
+  return *static_cast<volatile T*>(&value);
 #else
   return std::atomic_ref(value).load(std::memory_order_relaxed);
 #endif

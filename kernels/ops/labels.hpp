@@ -96,6 +96,16 @@ struct RestoreEmptied {
   SMOOTHCUT_HD void operator()(int64_t i) const { after[i] = sizes[before[i]] == 0 ? before[i] : after[i]; }
 };
 
+/// Counts the nodes that have each pair of labels.
+struct CountPairs {
+  const int32_t* first;
+  const int32_t* second;
+  MatrixOf<int64_t> counts;
+  SMOOTHCUT_HD void operator()(int64_t i) const {
+    if (first[i] >= 0 && second[i] >= 0) add_to(counts(first[i], second[i]), 1);
+  }
+};
+
 /// The place of each node's two labels among the sorted keys of a matrix that has an entry for each such pair.
 struct FindPairs {
   const int32_t* first;

@@ -49,8 +49,9 @@ using Map = std::variant<
     MeanWithinBatch, SpreadOverGroups, OneHotFrom, SubtractOffsets,
     // labels.hpp and links.hpp
     Iota<int32_t>, Iota<int64_t>, LookUp, LeastByLabel, AddByLabel, FoldRows, ToFixedPoint, AtLeast, NumberListed,
-    KeepGroups, PlaceRest, RestoreEmptied, FindPairs, AddLinks, DescribedLinks, JoinEnds, JoinRoots, FindRoots,
-    FollowMoves, EdgeDistances, WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
+    KeepGroups, PlaceRest, RestoreEmptied, CountPairs, FindPairs, AddLinks, DescribedLinks, JoinEnds, JoinRoots,
+    FindRoots, FollowMoves, EdgeDistances, WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
+    BuildRows<InsideEdges>,
     // block_model.hpp
     ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, RateNodes, ScaleRows,
     // encoder.hpp and hole_loss.hpp

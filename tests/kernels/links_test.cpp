@@ -51,17 +51,30 @@ class LinkSums : public OnBackend {
 
 TEST_P(LinkSums, RankingGivesEachRowItsTwoBestClustersOnce) {
   const Links links(backend(), on_device.view());
+  const Links inside = confine(backend(), links, within);
   const std::vector<int64_t> degrees = links.degrees.download();
-  for (const auto& [clusters, confined] : {std::pair{3, false}, {40, true}, {600, false}}) {
+  for (const auto& [clusters, confined] : {std::pair{3, false}, {40, true}, {600, false}, {20'000, false}}) {
     const std::vector<int32_t> labels = drawn_labels(clusters, -1);
     const Labels placed = upload_labels(backend(), labels);
     const Buffer<int64_t> volumes = cluster_totals(backend(), placed, kNodes, links.degrees.data());
     std::set<int64_t> taken;
     for (Turn turn{.turns = 4}; turn.turn < turn.turns; ++turn.turn) {
       const Buffer<BestOffers> offers(backend(), turn.runs(kNodes));
-      backend().rank_links({on_device.view(), placed.data(), clusters, links.degrees.data(), volumes.data(),
-                            1.5 / links.volume, turn, offers.data(), confined ? within.data() : nullptr});
+      const Buffer<int32_t> choices(backend(), offers.size());
+      LinkRanking job{confined ? inside.graph : links.graph,
+                      placed.data(),
+                      clusters,
+                      inside.degrees.data(),
+                      volumes.data(),
+                      1.5 / links.volume,
+                      turn,
+                      offers.data()};
+      backend().rank_links(job);
+      job.offers = nullptr;
+      job.choices = choices.data();
+      backend().rank_links(job);
       const std::vector<BestOffers> found = offers.download();
+      EXPECT_TRUE(std::ranges::equal(choices.download(), found, {}, {}, [](auto& best) { return best.first.cluster; }));
       for (int64_t run = 0; run < offers.size(); ++run) {
         const int64_t row = turn.row(run);
         if (row >= kNodes) {
@@ -93,7 +106,8 @@ TEST_P(LinkSums, RankingGivesEachRowItsTwoBestClustersOnce) {
 }
 
 TEST_P(LinkSums, ContractionAddsUpEachPairOfLabels) {
-  for (const auto& [clusters, confined] : {std::pair{1, false}, {7, true}, {900, false}}) {
+  const Links inside = confine(backend(), Links(backend(), on_device.view()), within);
+  for (const auto& [clusters, confined] : {std::pair{1, false}, {7, true}, {900, false}, {20'000, false}}) {
     const std::vector<int32_t> rows = drawn_labels(clusters, -1);
     const std::vector<int32_t> cols = drawn_labels(clusters + 2, -1);
     std::map<std::pair<int32_t, int32_t>, float> expected;
@@ -105,11 +119,10 @@ TEST_P(LinkSums, ContractionAddsUpEachPairOfLabels) {
       }
     }
     const SparseMatrix table = download(
-        backend(),
-        backend()
-            .contract({on_device.view(), upload_labels(backend(), rows).data(), clusters,
-                       upload_labels(backend(), cols).data(), clusters + 2, confined ? within.data() : nullptr})
-            .view());
+        backend(), backend()
+                       .contract({confined ? inside.graph : on_device.view(), upload_labels(backend(), rows).data(),
+                                  clusters, upload_labels(backend(), cols).data(), clusters + 2})
+                       .view());
     ASSERT_EQ(table.indices.size(), expected.size());
     for (int32_t row = 0; row < clusters; ++row) {
       for (int64_t e = table.offsets[row]; e < table.offsets[row + 1]; ++e)
