@@ -69,7 +69,7 @@ std::vector<T> items_between(const std::vector<T>& items, int64_t first, int64_t
 
 }  // namespace
 
-Share own_share(Ranks& ranks, const Input& input) {
+OwnRows own_share(Ranks& ranks, const Input& input) {
   struct Storage {
     std::vector<int64_t> graph_offsets;
     std::vector<int64_t> feature_offsets;
@@ -87,7 +87,7 @@ Share own_share(Ranks& ranks, const Input& input) {
   const int64_t cols = cols_of(input.features);
   storage->description = {whole.blocks, items_between(whole.missing_cells, first * cols, last * cols),
                           items_between(whole.absent_rows, first, last)};
-  Share share{input.layout, input.features, first, storage};
+  OwnRows share{input.layout, input.features, first, storage};
   std::visit(
       Overloaded{[&](SparseView& sparse) { sparse = rows_between(sparse, first, last, storage->feature_offsets); },
                  [&](DenseView& dense) {

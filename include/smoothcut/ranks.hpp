@@ -60,7 +60,7 @@ class Ranks {
 Input map_converted(const Sources& sources);
 
 /// A rank's block of rows, as `cluster` takes it. It refers to the input.
-struct Share {
+struct OwnRows {
   Layout layout;
   FeatureView features;
   std::int64_t first_row = 0;
@@ -68,7 +68,7 @@ struct Share {
 };
 
 /// Deals the rows in blocks that have about equally many edges, counted at both ends.
-Share own_share(Ranks& ranks, const Input& input);
+OwnRows own_share(Ranks& ranks, const Input& input);
 
 /// Rank 0 writes the ranks' blocks of rows as one .npy file, a piece at a time. The others leave `out` alone.
 void write_npy(Ranks& ranks, std::ostream& out, const DenseView& block);

@@ -111,7 +111,7 @@ void run(const Arguments& arguments) {
   Input input = read_for_share(on_threads(arguments.sources, arguments.device.threads));
   if (writes) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
   if (ranks() == nullptr) validate(input.layout, input.features, outcome.options);
-  const Share share = share_of(input);
+  const OwnRows share = share_of(input);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;
   outcome.load_seconds = elapsed();

@@ -45,8 +45,8 @@ Input read_for_share(Sources sources) {
                         .batch = sources.batch});
 }
 
-Share share_of(const Input& input) {
-  return started == nullptr ? Share{input.layout, input.features} : own_share(*started, input);
+OwnRows share_of(const Input& input) {
+  return started == nullptr ? OwnRows{input.layout, input.features} : own_share(*started, input);
 }
 
 Device& open_on_ranks(Outcome& outcome) {

@@ -21,7 +21,7 @@ bool is_writer();
 /// On ranks, its edges and features are only mapped.
 Input read_for_share(Sources sources);
 /// The rows that this process fits.
-Share share_of(const Input& input);
+OwnRows share_of(const Input& input);
 
 /// Opens this rank's device, and says in the outcome what the ranks are.
 Device& open_on_ranks(Outcome& outcome);
