@@ -59,9 +59,20 @@ Json manifest_of(const Input& input) {
           {"encoding", input.encoding ? io::saved(*input.encoding) : Json()},
           {"class_names", input.names.classes},
           {"feature_names", input.names.features},
-          {"batch_names", input.names.batches},
-          {"captions", input.names.captions},
-          {"node_names", input.names.nodes}};
+          {"batch_names", input.names.batches}};
+}
+
+// What has an entry for each node is written one at a time, since a tree of it would take several times the memory.
+void write_manifest(std::ostream& out, const Input& input) {
+  const std::string rest = manifest_of(input).dump();
+  out << std::string_view(rest).substr(0, rest.size() - 1);
+  for (const auto& [key, texts] : {std::pair{"captions", &input.names.captions}, {"node_names", &input.names.nodes}}) {
+    out << ',' << Json(key) << ":[";
+    for (const char* separator = ""; const std::string& text : *texts)
+      out << std::exchange(separator, ",") << Json(text);
+    out << ']';
+  }
+  out << "}\n";
 }
 
 Manifest read_manifest(const std::filesystem::path& folder) {
@@ -160,7 +171,7 @@ std::vector<OutputFile> converted_files(const Input& input) {
     files.push_back(array_file<int64_t>(kMissing + std::string(".npy"), description.missing_cells));
   if (!description.absent_rows.empty())
     files.push_back(array_file<int32_t>(kAbsent + std::string(".npy"), description.absent_rows));
-  files.push_back({kManifest, [&input](std::ostream& out) { out << manifest_of(input) << '\n'; }});
+  files.push_back({kManifest, [&input](std::ostream& out) { write_manifest(out, input); }});
   return files;
 }
 

@@ -12,6 +12,7 @@
 #include "host/core/refuse.hpp"
 #include "host/io/archive.hpp"
 #include "host/io/limits.hpp"
+#include "host/io/spilling.hpp"
 #include "host/io/words.hpp"
 #include "kernels/cpu/allowance.hpp"
 
@@ -40,7 +41,7 @@ void decode_utf16(File& file) {
 
 struct Unmap {
   size_t size;
-  void operator()(void* address) const { munmap(address, size); }
+  void operator()(void* address) const { unmap(address, size); }
 };
 
 }  // namespace
@@ -56,26 +57,24 @@ std::string plain_name(const std::string& name) {
 std::string File::extension() const { return std::filesystem::path(plain_name(path)).extension(); }
 
 size_t room_of(const File& file) {
-  const size_t most = cpu::usable_memory() / 2;
+  const size_t most = is_memory_limited() ? std::numeric_limits<size_t>::max() / 4 : cpu::usable_memory() / 2;
   if (file.room > 0 || file.bytes.empty()) return file.room > 0 ? file.room : most;
   return std::min(most, kAlwaysUnpacked + kBestDeflateRatio * file.bytes.size());
 }
 
 void collect(File& file, const std::function<size_t(std::span<char>)>& read) {
   const size_t limit = room_of(file);
-  std::unique_ptr<char, decltype(&std::free)> memory(nullptr, std::free);
+  std::unique_ptr<char, decltype(&release_pageable)> memory(nullptr, release_pageable);
   size_t size = 0;
   for (size_t capacity = 0, got = 1; got > 0; size += got) {
     if (size == capacity) {
       if (size == limit)
         refuse("it unpacks to more than the limit of {} bytes, which is {}", limit,
                limit == cpu::usable_memory() / size_t{2}
-                   ? "half of the memory"
+                   ? "half of the memory; smoothcut convert --memory-limit can take more"
                    : "over 1,032 times its size; if that is right, unpack it first");
       capacity = std::min(limit, std::max<size_t>(2 * capacity, 1U << 16U));
-      // realloc moves a large block's pages, where a vector would copy them.
-      void* grown = std::realloc(memory.get(), capacity);
-      if (grown == nullptr) throw std::bad_alloc();
+      void* grown = resize_pageable(memory.get(), size, capacity);
       std::ignore = memory.release();
       memory.reset(static_cast<char*>(grown));
     }
@@ -105,6 +104,7 @@ File load_file(const std::filesystem::path& path) {
     void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(handle.get()), 0);
     if (mapping == MAP_FAILED) refuse_errno();
     file.owner = std::shared_ptr<void>(mapping, Unmap{size});
+    watch_mapping(mapping, size);
     file.bytes = {static_cast<const char*>(mapping), size};
   } else {
     collect(file, [&](std::span<char> out) {
@@ -118,15 +118,14 @@ File load_file(const std::filesystem::path& path) {
 
 void prefer_huge_pages(void* memory, size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20U;
-  if (bytes >= 2 * kHugePage && std::align(kHugePage, 1, memory, bytes) != nullptr)
+  if (bytes >= 2 * kHugePage && !is_memory_limited() && std::align(kHugePage, 1, memory, bytes) != nullptr)
     madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 std::shared_ptr<char> allocate_bytes(size_t count) {
-  void* memory = std::malloc(count + 1);
-  if (memory == nullptr) throw std::bad_alloc();
+  void* memory = allocate_pageable(count + 1);
   prefer_huge_pages(memory, count);
-  return {static_cast<char*>(memory), std::free};
+  return {static_cast<char*>(memory), release_pageable};
 }
 
 }  // namespace smoothcut::io

@@ -118,14 +118,14 @@ Key IdTable::insert(std::string_view text, uint32_t hash) {
   begins_.push_back(letters_.size());
   const auto length = static_cast<uint32_t>(text.size());
   if (const size_t needed = letters_.size() + sizeof length + length; needed > letters_.capacity()) {
-    std::string grown;
+    Letters grown;
     reserve_huge(grown, 2 * needed);
     letters_.swap(grown.append(letters_));
   }
   letters_.append(reinterpret_cast<const char*>(&length), sizeof length).append(text);
 
   if (2 * begins_.size() > slots_.size()) {
-    const std::vector<Slot> old = std::exchange(slots_, {});
+    const ResidentVector<Slot> old = std::exchange(slots_, {});
     reserve_huge(slots_, 2 * old.size());
     slots_.resize(2 * old.size());
     for (const Slot& moved : old) {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/io/spilling.hpp"
+
 namespace smoothcut::io {
 
 /// A small number in its plain spelling is its own key, so the usual edge list needs no hashing. Other keys are
@@ -52,6 +54,7 @@ class IdTable {
   std::optional<int64_t> number(Key key) const;
 
  private:
+  using Letters = std::basic_string<char, std::char_traits<char>, Resident<char>>;
   struct Slot {
     uint32_t hash = 0;
     Key key = kNoKey;
@@ -63,8 +66,8 @@ class IdTable {
   Key insert(std::string_view text, uint32_t hash);
 
   int64_t direct_;
-  std::vector<Slot> slots_;  // Open addressing, at most half full.
-  std::string letters_;
+  ResidentVector<Slot> slots_;  // Open addressing, at most half full.
+  Letters letters_;
   std::vector<size_t> begins_;
 };
 
@@ -81,7 +84,7 @@ class IdList {
 
   /// Returns the key's position.
   int32_t add(Key key) {
-    std::vector<int32_t>& places = key >= 0 ? numbers_ : texts_;
+    ResidentVector<int32_t>& places = key >= 0 ? numbers_ : texts_;
     const size_t at = key >= 0 ? key : ~key;
     if (at >= places.size()) places.resize(at + 1, -1);
     if (places[at] < 0) {
@@ -92,7 +95,7 @@ class IdList {
   }
   /// The key's position, or -1.
   int32_t find(Key key) const {
-    const std::vector<int32_t>& places = key >= 0 ? numbers_ : texts_;
+    const ResidentVector<int32_t>& places = key >= 0 ? numbers_ : texts_;
     const size_t at = key >= 0 ? key : ~key;
     return at < places.size() ? places[at] : -1;
   }
@@ -104,8 +107,8 @@ class IdList {
 
  private:
   std::vector<Key> keys_;
-  std::vector<int32_t> numbers_;
-  std::vector<int32_t> texts_;
+  ResidentVector<int32_t> numbers_;
+  ResidentVector<int32_t> texts_;
 };
 
 /// The distinct ids of a column. If all are whole numbers, 12.0 first becomes 12: tables of floats write them so.

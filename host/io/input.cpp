@@ -44,7 +44,8 @@ Sources with_graph_from_coordinates(Sources sources) {
   return sources;
 }
 
-// Numbers up to this are keys without hashing. The lists that they index then stay smaller than the files.
+// Numbers up to this are keys without hashing. The lists that they index then stay smaller than the files, and
+// than an eighth of a memory limit.
 int64_t direct_limit(std::initializer_list<const Source*> sources) {
   int64_t bytes = 0;
   for (const Source* source : sources) {
@@ -55,7 +56,8 @@ int64_t direct_limit(std::initializer_list<const Source*> sources) {
       if (entry->is_regular_file(unknown)) bytes += static_cast<int64_t>(entry->file_size(unknown));
     }
   }
-  return std::clamp<int64_t>(bytes / 4, 1 << 21, kMaxExtent);
+  return std::clamp<int64_t>(std::min(bytes / 4, is_memory_limited() ? spilling_window() / 2 : kMaxExtent), 1 << 21,
+                             kMaxExtent);
 }
 
 template <class Step>

@@ -5,6 +5,8 @@
 
 #include "host/core/refuse.hpp"
 #include "host/core/threads.hpp"
+#include "host/io/bands.hpp"
+#include "host/io/spilling.hpp"
 
 namespace smoothcut::io {
 namespace {
@@ -30,6 +32,9 @@ Matrix held(SparseMatrix matrix) { return hold(std::move(matrix)); }
 Matrix held(DenseMatrix matrix) { return hold(std::move(matrix)); }
 
 Matrix from_entries(int64_t rows, int64_t cols, std::span<const int32_t> places, std::span<const float> values) {
+  const Entries banded = in_bands(rows, {places, values}, spilling_window());
+  places = banded.places;
+  values = banded.values;
   const size_t count = places.size() / 2;
   const auto offsets = std::make_shared<std::vector<int64_t>>(rows + 2);
   const std::shared_ptr<char> memory = allocate_bytes(count * (sizeof(int32_t) + sizeof(float)));

@@ -44,16 +44,21 @@ Matrix take_rows(const Matrix& matrix, std::span<const int32_t> rows);
 /// Whether two rows are stored alike.
 bool rows_equal(const Matrix& matrix, int64_t first, int64_t second);
 
-/// Writes the transpose of a row-major array, in tiles that stay in the cache.
+/// Writes the transpose of a row-major array, in tiles that stay in the cache. They go through bands whose pages
+/// stay in memory, should the arrays be on disk.
 template <class T>
 void transpose(const T* from, int64_t rows, int64_t cols, T* to) {
   constexpr int64_t kTile = 32;
+  constexpr int64_t kSide = 1024;
   if (rows == 0 || cols == 0) return;
 #pragma omp parallel for collapse(2) if (rows * cols > 1'000'000)
-  for (int64_t left = 0; left < cols; left += kTile) {
-    for (int64_t top = 0; top < rows; top += kTile) {
-      for (int64_t col = left; col < std::min(cols, left + kTile); ++col) {
-        for (int64_t row = top; row < std::min(rows, top + kTile); ++row) to[col * rows + row] = from[row * cols + col];
+  for (int64_t first = 0; first < rows; first += kSide) {
+    for (int64_t left = 0; left < cols; left += kTile) {
+      for (int64_t top = first; top < std::min(rows, first + kSide); top += kTile) {
+        for (int64_t col = left; col < std::min(cols, left + kTile); ++col) {
+          for (int64_t row = top; row < std::min(rows, top + kTile); ++row)
+            to[col * rows + row] = from[row * cols + col];
+        }
       }
     }
   }

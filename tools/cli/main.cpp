@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "smoothcut/spilling.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/interrupt.hpp"
 #include "tools/cli/on_ranks.hpp"
@@ -54,6 +55,8 @@ int main(int argc, char** argv) {
     return fail(kBadInput, std::string(error.what()) + " (see --help)");
   } catch (const smoothcut::InputError& error) {
     return fail(kBadInput, error.what());
+  } catch (const smoothcut::SpillError& error) {
+    return fail(kFailed, error.what());
   } catch (const std::bad_alloc&) {
     return fail(kFailed, "out of host memory");
   } catch (const std::exception& error) {

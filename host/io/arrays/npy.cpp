@@ -13,6 +13,7 @@
 #include "host/core/refuse.hpp"
 #include "host/io/limits.hpp"
 #include "host/io/matrix.hpp"
+#include "host/io/spilling.hpp"
 #include "host/io/words.hpp"
 #include "smoothcut/io.hpp"
 
@@ -79,7 +80,9 @@ template <class T, class Stored>
 Array<T> read_as(const StoredArray& array) {
   constexpr int64_t kChunk = 1 << 16;
   const int64_t count = checked_count(array, sizeof(Stored));
-  if (std::is_same_v<T, Stored> && array.data.end != nullptr && !array.big_endian &&
+  // Columns are read side by side, for which a mapped file's large pages would not fit a memory limit.
+  const bool is_copied = array.big_endian || (array.column_major && is_memory_limited());
+  if (std::is_same_v<T, Stored> && array.data.end != nullptr && !is_copied &&
       reinterpret_cast<uintptr_t>(array.data.end) % alignof(T) == 0) {
     return {std::span(reinterpret_cast<const T*>(array.data.end - array.data.size), count), array.data.owner};
   }
@@ -198,6 +201,22 @@ Array<T> read_values(const StoredArray& array) {
   const auto [values, owner] = allocate<T>(std::ssize(stored.values));
   transpose(stored.values.data(), array.shape[1], array.shape[0], values.data());
   return {values, owner};
+}
+
+void read_in_pieces(const StoredArray& array, const std::function<void(std::span<const int64_t>)>& take) {
+  constexpr int64_t kPiece = 1 << 13;
+  const int64_t item_bytes = to_digits(std::string_view(array.type).substr(array.type.empty() ? 0 : 1)).value_or(0);
+  if (array.is_text() || item_bytes < 1 || item_bytes > 16) {
+    take(read_any<int64_t>(array).values);
+    return;
+  }
+  const int64_t count = checked_count(array, item_bytes);
+  StoredArray piece{array.type, array.big_endian, false, {0}, {array.data.name, 0, std::cref(array.data.read)}};
+  for (int64_t done = 0; done < count; done += kPiece) {
+    piece.shape[0] = std::min(kPiece, count - done);
+    piece.data.size = piece.shape[0] * item_bytes;
+    take(read_any<int64_t>(piece).values);
+  }
 }
 
 std::vector<std::string> read_texts(const StoredArray& array) {

@@ -1,6 +1,7 @@
 // NumPy's .npy format, versions 1 to 3. Numbers and text are read; pickles never are.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <ostream>
@@ -59,6 +60,9 @@ struct Array {
 template <class T>
 Array<T> read_values(const StoredArray& array);
 
+/// The same conversion a piece at a time, in the order in which the values are stored.
+void read_in_pieces(const StoredArray& array, const std::function<void(std::span<const std::int64_t>)>& take);
+
 /// Text as UTF-8, or whole numbers as their digits.
 std::vector<std::string> read_texts(const StoredArray& array);
 
@@ -69,7 +73,12 @@ std::string npy_header(std::span<const std::int64_t> shape);
 template <class T>
 void write_array(std::ostream& out, std::span<const T> values, std::span<const std::int64_t> shape) {
   out << npy_header<T>(shape);
-  out.write(reinterpret_cast<const char*>(values.data()), static_cast<std::streamsize>(values.size_bytes()));
+  // In pieces, as no page of a mapped array can be given up during one write.
+  constexpr size_t kPiece = (size_t{1} << 20U) / sizeof(T);
+  for (size_t at = 0; at < values.size() && out; at += kPiece) {
+    out.write(reinterpret_cast<const char*>(&values[at]),
+              static_cast<std::streamsize>(std::min(kPiece, values.size() - at) * sizeof(T)));
+  }
 }
 
 }  // namespace smoothcut::io

@@ -194,11 +194,16 @@ class Picker {
   }
 
   GraphPart read_pairs(const StoredArray& array, bool by_rows) const {
-    const Array<int64_t> numbers = read_values<int64_t>(array);
-    const size_t count = numbers.values.size() / 2;
-    GraphPart graph{.ends = std::vector<Key>(2 * count)};
-    for (size_t at = 0; at < 2 * count; ++at)
-      graph.ends[at] = end_of(numbers.values[by_rows ? at : at % 2 * count + at / 2]);
+    const bool side_by_side = by_rows != array.column_major;
+    GraphPart graph;
+    size_t at = 0;
+    read_in_pieces(array, [&](std::span<const int64_t> numbers) {
+      graph.ends.resize(array.shape[0] * array.shape[1]);  // Only now is the shape known to be true.
+      for (const int64_t number : numbers) {
+        graph.ends[at] = end_of(number);
+        at = side_by_side ? at + 1 : at + 2 == graph.ends.size() ? 1 : at + 2;
+      }
+    });
     return graph;
   }
 
