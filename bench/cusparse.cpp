@@ -1,5 +1,6 @@
 #include "bench/cusparse.hpp"
 
+#include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
 
@@ -14,8 +15,11 @@ struct Descriptors {
   cusparseConstDnMatDescr_t in = nullptr;
   cusparseDnMatDescr_t out = nullptr;
   Buffer<char> workspace;
+  cublasHandle_t blas = nullptr;
+  MatrixBuffer scaled;
 
   ~Descriptors() {
+    cublasDestroy(blas);
     cusparseDestroyDnMat(out);
     cusparseDestroyDnMat(in);
     cusparseDestroySpMat(matrix);
@@ -26,9 +30,11 @@ struct Descriptors {
 }  // namespace
 
 std::function<void(int)> cusparse_product(Backend& backend, const Csr& matrix, const int32_t* offsets, ConstMatrix in,
-                                          Matrix out, int algorithm) {
+                                          Matrix out, int algorithm, Mixing mixing) {
   const auto d = std::make_shared<Descriptors>();
   cusparseCreate(&d->handle);
+  cublasCreate(&d->blas);
+  d->scaled = MatrixBuffer(backend, mixing.sum.rows, mixing.sum.cols);
   cusparseCreateConstCsr(&d->matrix, matrix.rows, matrix.cols, matrix.entries, offsets, matrix.indices, matrix.values,
                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
   cusparseCreateConstDnMat(&d->in, in.rows, in.cols, in.stride, in.data, CUDA_R_32F, CUSPARSE_ORDER_ROW);
@@ -46,8 +52,22 @@ std::function<void(int)> cusparse_product(Backend& backend, const Csr& matrix, c
   d->workspace = Buffer<char>(backend, static_cast<int64_t>(bytes) + 1);
   backend.synchronize();
   if (!call(cusparseSpMM_preprocess, d->workspace.data()) || !call(cusparseSpMM, d->workspace.data())) return {};
-  return [d, call](int count) {
-    for (int i = 0; i < count; ++i) call(cusparseSpMM, d->workspace.data());
+  // cuBLAS is column-major, so our rows are its columns.
+  const auto mix = [d, in, mixing] {
+    const float one = 1;
+    const Matrix scaled = d->scaled;
+    return scaled.rows == 0 ||
+           (cublasSdgmm_64(d->blas, CUBLAS_SIDE_RIGHT, in.cols, in.rows, in.data, in.stride, mixing.weights.data,
+                           mixing.weights.stride, scaled.data, scaled.stride) == CUBLAS_STATUS_SUCCESS &&
+            cublasSaxpy_64(d->blas, scaled.rows * scaled.stride, &one, scaled.data, 1, mixing.sum.data, 1) ==
+                CUBLAS_STATUS_SUCCESS);
+  };
+  if (!mix()) return {};
+  return [d, call, mix](int count) {
+    for (int i = 0; i < count; ++i) {
+      call(cusparseSpMM, d->workspace.data());
+      mix();
+    }
     cudaDeviceSynchronize();
   };
 }

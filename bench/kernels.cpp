@@ -16,6 +16,7 @@
 #include "host/nodes/features.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/sensor/pairwise_loss.hpp"
+#include "host/smoothing/walk.hpp"
 #include "smoothcut/smoothcut.hpp"
 
 namespace smoothcut::bench {
@@ -45,17 +46,24 @@ class Suite {
     add("ceiling/copy", [this](auto& state) { copy(state); });
     add("ceiling/gemm", [this](auto& state) { gemm_rate_ = gemm(state, on_gpu_ ? 8192 : 2048, 4096, 4096); });
     const int64_t scale = on_gpu_ ? 1 : 8;
-    for (const GraphShape& shape : {GraphShape{"small_wide", 2708, 5278, 624, 3},
+    for (const GraphShape& shape : {GraphShape{"tiny", 200, 600, 24, 3},
+                                    {"small_wide", 2708, 5278, 624, 3},
                                     {"small_narrow", 2708, 5278, 16, 3},
                                     {"arxiv", 169'343, 1'200'000, 128, 2.5},
                                     {"narrow", 1'000'000 / scale, 8'000'000 / scale, 16, 2.5},
                                     {"even", 1'000'000 / scale, 8'000'000 / scale, 100, 50},
                                     {"hubs", 1'000'000 / scale, 8'000'000 / scale, 64, 2.1},
                                     {"dense_wide", 232'965 / scale, 10'000'000 / scale, 602, 2.5}}) {
-      add("propagate/" + shape.name + "/smoothcut", [=, this](auto& state) { propagate(state, shape, 0); });
-      for (int algorithm = 1; algorithm <= (on_gpu_ ? 3 : 1); ++algorithm) {
-        add(fmt::format("propagate/{}/{}", shape.name, on_gpu_ ? fmt::format("cusparse{}", algorithm) : "eigen"),
-            [=, this](auto& state) { propagate(state, shape, algorithm); });
+      for (const bool sweeps : {false, true}) {
+        const std::string name = (sweeps ? "sweep/" : "propagate/") + shape.name + '/';
+        const auto add_version = [&](const std::string& version, int algorithm) {
+          add(name + version, [=, this](auto& state) { propagate(state, shape, algorithm, sweeps); });
+        };
+        add_version("smoothcut", kOurs);
+        add_version("packed", kOursPacked);
+        if (!on_gpu_ && !sweeps) add_version("eigen", 1);
+        for (int algorithm = 1; on_gpu_ && algorithm <= 3; ++algorithm)
+          add_version(fmt::format("cusparse{}", algorithm), algorithm);
       }
     }
     for (const auto& [nodes, hidden] : {std::pair<int64_t, int32_t>{2708, 208}, {100'000 / scale, 64}}) {
@@ -80,6 +88,8 @@ class Suite {
   }
 
  private:
+  static constexpr int kOurs = 0;
+  static constexpr int kOursPacked = -1;
   static constexpr int32_t kLloydIterations = 20;
   static constexpr int64_t kPairPoints = 20'000;
   static constexpr int64_t kPairWidth = 500;
@@ -160,15 +170,25 @@ class Suite {
     return found->second;
   }
 
-  // Algorithm 0 is ours.
-  void propagate(benchmark::State& state, const GraphShape& shape, int algorithm) {
+  // Algorithms from 1 are a library's. A step of the sweep also adds each row, with its own weight, to a mixture.
+  void propagate(benchmark::State& state, const GraphShape& shape, int algorithm, bool sweeps) {
     const SparseMatrix& host = filter_of(shape);
     const CsrBuffer filter = upload(backend_, host);
     const Csr& matrix = filter.view();
     const Buffer<int32_t> offsets(backend_, std::vector<int32_t>(host.offsets.begin(), host.offsets.end()));
-    const MatrixBuffer in = random(shape.nodes, shape.width);
-    const MatrixBuffer out(backend_, shape.nodes, shape.width);
-    Batch run = batch([&] { backend_.propagate({matrix, in, out}); });
+    MatrixBuffer in = random(shape.nodes, shape.width);
+    if (algorithm == kOursPacked) in = pack(backend_, in);
+    const MatrixBuffer out(backend_, shape.nodes, in.view().cols);
+    const MatrixBuffer mixture = sweeps ? random(shape.nodes, shape.width) : MatrixBuffer();
+    const MatrixBuffer weights = sweeps ? random(shape.nodes, 1) : MatrixBuffer();
+    Batch run = batch([&] {
+      backend_.propagate({.matrix = matrix,
+                          .in = in,
+                          .out = out,
+                          .mixture = mixture,
+                          .weights = weights,
+                          .packed = algorithm == kOursPacked});
+    });
     if (algorithm > 0 && !on_gpu_) {
       const auto dense = [](Matrix m) {
         using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -180,11 +200,12 @@ class Suite {
         dense(out).noalias() = sparse * dense(in);
       });
     } else if (algorithm > 0) {
-      if constexpr (SMOOTHCUT_HAS_CUDA) run = cusparse_product(backend_, matrix, offsets.data(), in, out, algorithm);
+      if constexpr (SMOOTHCUT_HAS_CUDA)
+        run = cusparse_product(backend_, matrix, offsets.data(), in, out, algorithm, {mixture, weights});
     }
     if (!run) return state.SkipWithError("not supported");
-    measure(state, run,
-            {.bytes = static_cast<double>(matrix.entries * (8 + 4 * shape.width) + 4 * shape.nodes * shape.width)});
+    const int64_t row_bytes = 4 * in.view().cols;
+    measure(state, run, {.bytes = static_cast<double>(matrix.entries * (8 + row_bytes) + shape.nodes * row_bytes)});
   }
 
   // No node halts early.

@@ -33,6 +33,7 @@ GENERATED = {
     "nodes_100k": "--like arxiv --nodes 100000 --edges 700000",
     "nodes_500k": "--nodes 500000 --features 100 -k 20",
     "nodes_1m": "--like arxiv --nodes 1000000 --edges 7000000",
+    "nodes_1500k": "--like arxiv --nodes 1500000 --edges 10500000",
     # For k-means, which ignores the edges. The clusters overlap, so that it takes many iterations.
     "points_10k": "--nodes 10000 --features 7 -k 7 --noise 0.3",
     "points_50k": "--nodes 50000 --features 128 -k 64 --noise 0.2",

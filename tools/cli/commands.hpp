@@ -17,6 +17,7 @@ void add_download(CLI::App& app);
 void add_bench(CLI::App& app);
 
 void add_threads_option(CLI::App& command, int& threads);
+void add_memory_option(CLI::App& command, int64_t& limit, const char* help);
 /// --device, --threads and --memory-limit.
 void add_device_options(CLI::App& command, DeviceOptions& options);
 /// The options that shape a generated graph, apart from its cluster count and seed.

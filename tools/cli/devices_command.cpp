@@ -33,15 +33,16 @@ void add_threads_option(CLI::App& command, int& threads) {
       ->check(CLI::Range(1, 1024).description(""));
 }
 
+void add_memory_option(CLI::App& command, int64_t& limit, const char* help) {
+  const auto set = [&limit](const std::string& text) { limit = parse_bytes(text); };
+  command.add_option_function<std::string>("--memory-limit", set, help)->type_name("SIZE");
+}
+
 void add_device_options(CLI::App& command, DeviceOptions& options) {
   options.name = "auto";
   command.add_option("--device", options.name, "auto, cpu, cuda or cuda:N")->type_name("NAME")->capture_default_str();
   add_threads_option(command, options.threads);
-  command
-      .add_option_function<std::string>(
-          "--memory-limit", [&options](const std::string& text) { options.memory_limit = parse_bytes(text); },
-          "The most memory to take on the device that computes, such as 4GiB")
-      ->type_name("SIZE");
+  add_memory_option(command, options.memory_limit, "The most memory to take on the device that computes, such as 4GiB");
 }
 
 void add_devices(CLI::App& app) {
