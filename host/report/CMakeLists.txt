@@ -20,8 +20,8 @@ add_library(smoothcut::report ALIAS smoothcut_report)
 target_include_directories(smoothcut_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(smoothcut_report PUBLIC smoothcut
   PRIVATE smoothcut_flags OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)
-# So that rounding is an instruction, not a call.
-set_source_files_properties(sketch.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+# So that rounding and roots are instructions, not calls.
+set_source_files_properties(sketch.cpp traits.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # These are not hot, and nlohmann-json is slow to optimise.
 set_source_files_properties(summary.cpp report.cpp branches.cpp pictures.cpp findings.cpp wording.cpp
   PROPERTIES COMPILE_OPTIONS -O1)

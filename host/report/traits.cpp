@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "host/features/kinds.hpp"
 #include "host/nodes/validate.hpp"
@@ -28,20 +29,29 @@ int64_t first_entry(const DenseView& matrix, int64_t row) { return row * matrix.
 
 template <class Cell>
 void read_row(const DenseView& matrix, int64_t row, std::vector<Cell>& cells) {
-  for (int32_t col = 0; col < matrix.cols; ++col) {
-    if (const float value = matrix.values[row * matrix.cols + col]; value != 0) cells.push_back({col, value});
+  const std::span values = matrix.values.subspan(row * matrix.cols, matrix.cols);
+  // No branch, since counts are zero at random.
+  cells.resize(values.size() - std::ranges::count(values, 0.0F) + 1);
+  Cell* next = cells.data();
+  for (int32_t col = 0; col < std::ssize(values); ++col) {
+    *next = {col, values[col], values[col]};
+    next += values[col] != 0 ? 1 : 0;
   }
+  cells.pop_back();
 }
 
 template <class Cell>
 void read_row(const SparseView& matrix, int64_t row, std::vector<Cell>& cells) {
-  for (int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e)
-    cells.push_back({matrix.indices[e], matrix.values[e]});
+  cells.resize(matrix.offsets[row + 1] - matrix.offsets[row]);
+  for (int64_t e = matrix.offsets[row]; Cell& cell : cells) {
+    cell = {matrix.indices[e], matrix.values[e], matrix.values[e]};
+    ++e;
+  }
   if (!std::ranges::is_sorted(cells, {}, &Cell::col)) std::ranges::stable_sort(cells, {}, &Cell::col);
   for (size_t at = 1; at < cells.size(); ++at) {
     if (cells[at].col != cells[at - 1].col) continue;
     const float earlier = std::exchange(cells[at - 1].value, 0);
-    cells[at].value = matrix.pattern ? std::max(cells[at].value, earlier) : cells[at].value + earlier;
+    cells[at].score = cells[at].value = matrix.pattern ? std::max(cells[at].value, earlier) : cells[at].value + earlier;
   }
   std::erase_if(cells, [](const Cell& cell) { return cell.value == 0; });
 }
@@ -90,12 +100,25 @@ int64_t TraitFinder::rows_for(int64_t values) const {
   return values / std::max<int64_t>(1, length + kCostOfRanking * std::ssize(lone_));
 }
 
+// The cells ascend, so those of a block lie side by side.
 void TraitFinder::score_cells() {
-  const auto depth = [&](const Cell& cell) -> float& { return depths_[whole_of_[block_of_[cell.col]]]; };
-  for (const Cell& cell : cells_) depth(cell) = 0;
-  for (const Cell& cell : cells_) depth(cell) += std::abs(cell.value);
-  for (Cell& cell : cells_)
-    cell.score = has_depth(block_of(cell.col).kind) ? std::sqrt(std::abs(cell.value) / depth(cell)) : cell.value;
+  const auto for_each_block = [&](const auto& visit) {
+    for (auto first = cells_.begin(), last = first; first != cells_.end(); first = last) {
+      const int32_t index = block_of_[first->col];
+      const Block& block = blocks_[index];
+      last = std::ranges::lower_bound(first, first + std::min(block.width, cells_.end() - first),
+                                      block.first + block.width, {}, &Cell::col);
+      if (has_depth(block.kind)) visit(std::span(first, last), depths_[whole_of_[index]]);
+    }
+  };
+  for_each_block([](std::span<Cell>, float& depth) { depth = 0; });
+  for_each_block([](std::span<Cell> cells, float& depth) {
+    depth += std::transform_reduce(cells.begin(), cells.end(), 0.0F, std::plus(),
+                                   [](const Cell& cell) { return std::abs(cell.value); });
+  });
+  for_each_block([](std::span<Cell> cells, float depth) {
+    for (Cell& cell : cells) cell.score = std::sqrt(std::abs(cell.value) / depth);
+  });
 }
 
 // Calls `visit(row)` with `cells_` filled, for the rows that have features.
@@ -107,7 +130,6 @@ void TraitFinder::for_each_row(const Part& part, const Visit& visit) {
         for (const int32_t row : part.rows) {
           if (std::ranges::binary_search(description_of(features_).absent_rows, row)) continue;
           paging.before_reading(first_entry(matrix, row));
-          cells_.clear();
           read_row(matrix, row, cells_);
           score_cells();
           visit(row);

@@ -151,6 +151,15 @@ std::string Wording::tag(const Trait& trait) const {
   return (trait.inside < 0.5 ? "more " : "") + (level.empty() ? column : is_bare(level) ? column + " " + level : level);
 }
 
+// One that most other nodes have too, or another form of one that is there, as "networks" is of "network".
+bool Wording::is_idle_word(const Trait& trait, std::span<const std::string> tags) const {
+  const std::string word = term_of(trait.feature).level;
+  if (trait.measure != Measure::presence || word.empty()) return false;
+  return trait.elsewhere > 0.5 || std::ranges::any_of(tags, [&](const std::string& other) {
+           return std::min(word.size(), other.size()) >= 4 && (word.starts_with(other) || other.starts_with(word));
+         });
+}
+
 // Two traits, or three words, and `extra` more. The place of a column in an embedding tells a reader less than the
 // name of a member does.
 std::string Wording::name_of(const Profile& profile, size_t extra) const {
@@ -165,7 +174,7 @@ std::string Wording::name_of(const Profile& profile, size_t extra) const {
   std::vector<std::string> tags;
   int room = 6;  // A trait takes 3, and a word 2.
   for (const Trait& trait : profile.traits) {
-    if (!takes_any && !has_meaning(trait)) continue;
+    if ((!takes_any && !has_meaning(trait)) || (!tags.empty() && is_idle_word(trait, tags))) continue;
     const int cost = finder_->block_of(trait.feature).width > 1 && trait.measure != Measure::share ? 2 : 3;
     const bool is_minor = !tags.empty() && 3 * std::abs(trait.strength) < std::abs(profile.traits.front().strength);
     if (room < 2 || is_minor) {

@@ -45,6 +45,7 @@ class Wording {
   Term term_of(int64_t feature) const;
   std::string value_text(const Trait& trait, double value, int digits) const;
   std::string tag(const Trait& trait) const;
+  bool is_idle_word(const Trait& trait, std::span<const std::string> tags) const;
   std::string name_of(const Profile& profile, size_t extra) const;
 
   const Input& input_;

@@ -115,6 +115,18 @@ def test_missing_cells_outliers_and_zeros_do_not_mislead(tmp_path):
     assert "noise" not in tall + claiming + early
 
 
+def test_a_name_repeats_no_word_and_takes_no_common_one(tmp_path):
+    def columns(ring):
+        words = {"networks": 50, "network": 47, "we": 60, "neural": 42, "layer": 36}
+        first = [" ".join(word for word, count in words.items() if place < count) for place in range(60)]
+        others = ["we sail far out at sea with a crew", "they sail far out", "we row far out at sea with a crew"]
+        return {"text": [first[node // 3] if ring[node] == 0 else others[node // 3 % 3] for node in range(180)]}
+
+    profile, *_ = rings(tmp_path, columns, "--text", "text")
+    assert profile["name"] == "networks, neural, layer"
+    assert {"network", "we"} < set(profile["description"].removeprefix("words: ").split(", "))
+
+
 def test_counts_are_compared_at_one_depth(tmp_path):
     def columns(ring):
         rates = np.where(np.arange(30) == ring[:, None], 40, 10) * np.where(ring == 0, 5, 1)[:, None]

@@ -35,11 +35,12 @@ function clusterCard(data, cluster, place) {
   const { number, name, size, traits, connected, typical, neighbours } = cluster;
   const member = ([id, caption]) => fill(userText(caption ?? id), { title: id }, []);
   const commas = (items) => items.length > 0 && items.map((item, index) => [index > 0 && ", ", item]);
-  const neighbour = ([other, share]) => [`${percent(share, share < 0.01 ? 1 : 0)}\u00a0to\u00a0`, clusterLink(data, other)];
+  const neighbour = ([other, share]) => html("span", { class: "number" }, `${percent(share, 0)} to `, clusterLink(data, other));
+  const nearest = neighbours.filter(([, share]) => share >= 0.01).slice(0, 2);
   const facts = [
     ["Best connected", commas(connected.map(member))],
     ["Typical", commas(typical.map(member))],
-    ["Links", "inside" in cluster && commas([`${percent(cluster.inside, 0)} inside`, ...neighbours.slice(0, 2).map(neighbour)])],
+    ["Links", "inside" in cluster && commas([`${percent(cluster.inside, 0)} inside`, ...nearest.map(neighbour)])],
     ["Main class", cluster.class && [userText(cluster.class[0]), ` (${percent(cluster.class[1], 0)})`]],
   ].filter(([, content]) => content);
   const stability = "stability" in cluster ? ` · stability ${cluster.stability.toFixed(2)}` : "";

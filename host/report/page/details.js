@@ -77,7 +77,7 @@ function countCard({ summary }) {
   const points = summary.k_scores.map(({ k, score }) => [k, score]).sort(([a], [b]) => a - b);
   const near = points.filter(([k], index) => index < 3 || k <= Math.max(24, 6 * summary.clusters));
   const chart = lineChart(near, "clusters", "score", summary.chosen.k);
-  return section("count", "Number of clusters", `The label-free score of the numbers that were tried, up to ${whole(near.at(-1)[0])}; higher is better.`, chart);
+  return section("count", "Number of clusters", `The label-free score of the numbers that were tried, up to ${whole(near.at(-1)[0])}. The dot marks the choice, which also weighs how well a partition repeats.`, chart);
 }
 
 function roundsCard({ summary }) {

@@ -62,13 +62,13 @@ function networkCard(data) {
   const scale = Math.min(Math.sqrt((0.05 * MAP.width * MAP.height) / total), 44 / Math.sqrt(clusters[0].size));
   const radii = clusters.map(({ size }) => Math.max(clusters.length > 50 ? 2 : 9, scale * Math.sqrt(size)));
   const places = fitted(springLayout(clusters.length, links.map(([from, to, , weight]) => [from, to, weight])), isNamed ? 70 : 20);
-  separate(places, radii.map((radius) => radius + (isNamed ? 30 : 1)), isNamed ? [85, 0] : [0, 0]);
+  separate(places, radii.map((radius) => radius + (isNamed ? 32 : 1)), isNamed ? [58, 0] : [0, 0]);
 
-  const heaviest = Math.max(...links.map(([, , share]) => share));
+  const heaviest = Math.max(0.1, ...links.map(([, , share]) => share));
   const lines = links.map(([from, to, share]) => {
     const [[x1, y1], [x2, y2]] = [places[from], places[to]];
     const words = `${percent(share)} of the links from ${clusterName(data, from)} lead to ${clusterName(data, to)}`;
-    const width = 0.3 + (Math.min(9, 50 / Math.sqrt(clusters.length)) * share) / (heaviest || 1);
+    const width = 0.3 + (Math.min(9, 50 / Math.sqrt(clusters.length)) * share) / heaviest;
     return svg("line", { x1, y1, x2, y2, "stroke-width": width }, svg("title", {}, words));
   });
   const discs = clusters.map(({ number, name, size }, place) => {
@@ -80,7 +80,8 @@ function networkCard(data) {
   const labels = clusters.map(({ number, name }, place) => {
     const text = (below, size, words) =>
       svg("text", { class: "tag", x: places[place][0], y: places[place][1] + below, "font-size": size, "stroke-width": 3 }, words);
-    return [radii[place] >= 9 && text(0, 13, String(number)), isNamed && text(radii[place] + 11, 11, cutShort(name, 30))];
+    const lines = isNamed ? name.split(", ").slice(0, 2) : [];
+    return [radii[place] >= 9 && text(0, 13, String(number)), lines.map((line, at) => text(radii[place] + 10 + 13 * at, 12, cutShort(line, 15)))];
   });
   const largest = clusters.length < summary.clusters ? `The ${whole(clusters.length)} largest. ` : "";
   return section(

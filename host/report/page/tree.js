@@ -23,7 +23,7 @@ function branchItem(data, branch) {
   const held = card ? [] : cardsUnder(branch).map((under) => clusterName(data, under));
   const title = card
     ? [clusterLink(data, place), " ", html("b", {}, userText(card.name))]
-    : [userText(name || (held.length > 1 ? `clusters ${cutShort(held.join(", "), 60)}` : "a part")), " ", html("small", {}, `level_${level} = ${place}`)];
+    : [userText(name || (held.length > 1 ? `${held.length} clusters: ${held.slice(0, 8).join(", ")}${held.length > 8 ? ", …" : ""}` : "a part")), " ", html("small", {}, `level_${level} = ${place}`)];
   const colour = card ? clusterColour(data, place) : NEUTRAL;
   const row = [
     html("span", {}, title),
