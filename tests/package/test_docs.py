@@ -3,20 +3,46 @@
 import json
 import re
 import subprocess
+import sys
 
+from tests.package.guides import examples
 from tests.python.conftest import BUILD, ROOT
 
-
-def examples(page, language):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
-    assert blocks
-    return blocks
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
 
 
 def run(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def test_every_link_leads_somewhere_and_every_page_is_reached():
+    reached, broken = {ROOT / "README.md"}, []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+            target = (page.parent / path).resolve() if path else page
+            headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE) if anchor and target.exists() else []
+            anchors = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+            if not target.exists() or anchor not in {"", *anchors}:
+                broken.append(f"{page.name}: {path}#{anchor}")
+            reached |= {target} - {page}
+    assert not broken
+    assert not {*PAGES, *(ROOT / "docs/pictures").iterdir()} - reached
+
+
+def test_the_manual_cites_one_commit():
+    """It is the last that ran on a GPU."""
+    cited = {commit for page in PAGES for commit in re.findall(r"`([0-9a-f]{7})`", page.read_text())}
+    assert len(cited) == 1, cited
+
+
+def test_the_references_are_current():
+    run(sys.executable, ROOT / "tools/reference", "--check")
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch):
