@@ -12,16 +12,16 @@ constexpr int64_t kMostEntries = 300'000;
 // Distinct pairs, as the lower node times 2^32 plus the higher.
 std::vector<uint64_t> sample_edges(const SparseView& adjacency) {
   const int64_t stored = std::ssize(adjacency.indices);
-  const int64_t taken = std::min(stored, kMostEntries);
+  const int64_t stretch = std::max<int64_t>(1, (stored + kMostEntries - 1) / kMostEntries);
   // One entry from each of equal stretches. An even step could keep time with a regular graph's rows.
   const ops::Random random(0, ops::Purpose::pair_sample);
   Paging paging(adjacency);
   std::vector<uint64_t> pairs;
-  pairs.reserve(taken);
+  pairs.reserve(stored / stretch + 1);
   int32_t row = 0;
-  for (int64_t index = 0; index < taken; ++index) {
-    const int64_t first = index * stored / taken;
-    const int64_t entry = first + random.below((index + 1) * stored / taken - first, index);
+  for (int64_t index = 0; index * stretch < stored; ++index) {
+    const int64_t entry = index * stretch + random.below(stretch, index);
+    if (entry >= stored) break;
     while (adjacency.offsets[row + 1] <= entry) ++row;
     paging.before_reading(entry);
     const auto [low, high] = std::minmax(row, adjacency.indices[entry]);

@@ -52,7 +52,7 @@ TEST(Report, StaysSmallAndRightWithThousandsOfClusters) {
 TEST(Report, SampledRowsKeepTheirMedians) {
   constexpr int32_t kNodes = 1'000'000;
   Result result;
-  Run& run = result.runs.emplace_back();
+  auto& run = result.runs.emplace_back();
   run.sizes = {kNodes - 1100, 1000, 100};
   DenseMatrix features{kNodes, 1};
   for (int32_t node = 0; node < kNodes; ++node) {
