@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
 #include "host/nodes/sums.hpp"
 
@@ -86,6 +87,9 @@ std::vector<double> cluster_totals(const Share& share, const Labels& labels, con
 
 MatrixBuffer sum_rows_by_cluster(const Share& share, const Labels& labels, ConstMatrix rows) {
   Backend& backend = share.backend();
+  // Sorting the nodes by cluster costs a GPU a dozen launches and two waits.
+  if (labels.count <= 16 && !backend.traits().shares_host_memory)
+    return cross_product(share, one_hot(share, labels.data(), labels.count), rows);
   const Identity identity(backend, rows.rows);
   const CsrBuffer members =
       backend.contract({identity.view(), labels.data() + share.first(), labels.count, identity.rows.data(), rows.rows});

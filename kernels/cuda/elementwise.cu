@@ -25,6 +25,65 @@ struct MapKernel {
   }
 };
 
+// The block model's steps give a thread all the clusters of a node. So that warps still read and write whole sectors, a
+// block first copies its nodes' rows into shared memory, where they lie an odd number of banks apart.
+template <class Op>
+struct NodeRowsKernel {
+  static constexpr int kThreads = 128;
+  static constexpr int kResidentBlocks = 1;
+  static constexpr bool kUpdates = std::is_same_v<Op, ops::UpdateBeliefs>;
+  static constexpr int64_t kTiles = kUpdates ? 3 : 2;
+  Op op;
+  int64_t sources;
+  int64_t nodes;
+  int32_t height;  // Nodes for each block.
+
+  SMOOTHCUT_DEVICE void copy(ConstMatrix from, Matrix to) const {
+    const auto cols = static_cast<int32_t>(from.cols);
+    for (auto item = static_cast<int32_t>(threadIdx.x); item < from.rows * cols; item += kThreads)
+      to(item / cols, item % cols) = from(item / cols, item % cols);
+  }
+
+  SMOOTHCUT_DEVICE void operator()() const {
+    const int64_t first = int64_t{blockIdx.x} * height;
+    const int64_t count = lesser<int64_t>(height, nodes - first);
+    const auto staged = [&](int64_t tile, ConstMatrix all) {
+      const Matrix rows{shared_memory<float>() + tile * height * (all.cols | 1), all.rows, all.cols, all.cols | 1};
+      copy(all.row_range(first, count), rows);
+      return rows;
+    };
+    Op local = op;
+    local.likelihoods.by_features = staged(0, op.likelihoods.by_features);
+    local.likelihoods.by_edges = staged(1, op.likelihoods.by_edges);
+    local.likelihoods.degrees += first;
+    local.labels += first;
+    if constexpr (kUpdates) {
+      local.beliefs = staged(2, op.beliefs);
+    } else {
+      local.out += first;
+    }
+    __syncthreads();
+    for (int64_t source = 0; source < sources && threadIdx.x < count; ++source) ops::apply(local, source, threadIdx.x);
+    if constexpr (kUpdates) {
+      __syncthreads();
+      copy(local.beliefs.row_range(0, count), op.beliefs.row_range(first, count));
+    }
+  }
+};
+
+// Returns false if not even a warp's rows fit.
+template <class Op>
+bool launch_on_node_rows(Context& context, int64_t sources, int64_t nodes, const Op& op) {
+  using Kernel = NodeRowsKernel<Op>;
+  constexpr int64_t kSharedBytes = 48 << 10;
+  const int64_t bytes = Kernel::kTiles * (op.likelihoods.by_edges.cols | 1) * int64_t{sizeof(float)};
+  const int64_t height = std::min<int64_t>(Kernel::kThreads, kSharedBytes / bytes / kWarp * kWarp);
+  if (height == 0) return false;
+  launch(context, {.blocks = ceil_div(nodes, height), .threads = Kernel::kThreads, .shared_bytes = height * bytes},
+         Kernel{op, sources, nodes, static_cast<int32_t>(height)});
+  return true;
+}
+
 // The warp that finishes a segment's last piece combines all its pieces, always in the same order.
 template <class Op>
 struct ReduceKernel {
@@ -85,6 +144,9 @@ void for_each(Context& context, int64_t rows, int64_t cols, const ops::Map& op) 
   const auto each = static_cast<int32_t>(std::clamp<int64_t>(items / resident, 1, 8));
   std::visit(
       [&]<class Op>(const Op& chosen) {
+        if constexpr (std::is_same_v<Op, ops::UpdateBeliefs> || std::is_same_v<Op, ops::ExplainNodes>) {
+          if (launch_on_node_rows(context, rows, cols, chosen)) return;
+        }
         launch_items(context, ceil_div(items, each), MapKernel<Op>{chosen, items, cols, each});
       },
       op);

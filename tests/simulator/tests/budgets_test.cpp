@@ -20,7 +20,8 @@ struct Budget {
 
 // Each is what was counted when it was last set. A failing test prints the row to put here; the commit that raises one
 // says why.
-constexpr Budget kDefaultFit{6629, 0, 6629, 1050, 578032, 659088, 11919023};
+constexpr Budget kDefaultFit{3697, 330, 5572, 832, 597712, 918020, 9893684};
+constexpr Budget kFitWithoutK{5340, 853, 10248, 1223, 1690060, 2300720, 17927391};
 constexpr Budget kNasgcEpoch{0, 1, 41, 2, 0, 76, 1431161};
 // The host's instruction set decides the last bits of a product, and so how often some loops run.
 constexpr double kSlack = 0.05;
@@ -49,6 +50,23 @@ TEST_F(Budgets, TheDefaultFit) {
   simulator::counts() = {};
   cluster(device, data.adjacency.view(), data.feature_view(), {.clusters = 4});
   expect_within(kDefaultFit, simulator::counts());
+}
+
+TEST_F(Budgets, TheDefaultFitWithoutK) {
+  simulator::counts() = {};
+  cluster(device, data.adjacency.view(), data.feature_view(), {.clusters = kChooseClusters});
+  expect_within(kFitWithoutK, simulator::counts());
+}
+
+TEST_F(Budgets, DenseFeaturesAreUploadedOnce) {
+  const Dataset dense = generate({.nodes = 600, .features = 300, .clusters = 4});
+  simulator::counts() = {};
+  const auto until_prepared = [](const Progress& progress) { return progress.stage == "preparing"; };
+  EXPECT_THROW(cluster(device, dense.adjacency.view(), dense.feature_view(), {.clusters = 4}, until_prepared),
+               Cancelled);
+  constexpr double kFeatureBytes = 4 * 600 * 300;
+  EXPECT_GT(simulator::counts().bytes_to_device, kFeatureBytes);
+  EXPECT_LT(simulator::counts().bytes_to_device, 1.2 * kFeatureBytes);
 }
 
 TEST_F(Budgets, AnEpochOfNasgc) {
