@@ -6,6 +6,7 @@
 #include "host/core/threads.hpp"
 #include "host/methods/description.hpp"
 #include "host/metrics/silhouette.hpp"
+#include "host/model/lineage.hpp"
 #include "host/nodes/partition.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/nodes/validate.hpp"
@@ -25,13 +26,14 @@ class Inputs {
         options_(options),
         strategy_(strategy),
         origin_(layout.origin()),
+        has_batches_(std::ranges::any_of(layout.batches, [](int32_t batch) { return batch > 0; })),
         arrangement_(backend, layout, options, monitor),
         graph_(arrangement_.graph_without_features(rows_of(features), counts)),
         own_(load(needs_of(options).preparation, counts)) {
     if (!graph_) graph_.emplace(arrangement_.graph_of(own_, counts));
   }
 
-  Problem problem(uint64_t seed) {
+  Problem problem(uint64_t seed, const Previous* previous = nullptr) {
     return {backend_,
             monitor_,
             *graph_,
@@ -41,7 +43,9 @@ class Inputs {
             seed,
             [this] { return reduced(); },
             [this]() -> const Observed& { return observed(); },
-            origin_};
+            origin_,
+            has_batches_,
+            previous};
   }
   const Share& share() const { return graph_->share(); }
   double unit() const { return own_.recipe.unit; }
@@ -83,6 +87,7 @@ class Inputs {
   const Options& options_;
   const Strategy& strategy_;
   GraphOrigin origin_;
+  bool has_batches_;
   Arrangement arrangement_;
   std::optional<Graph> graph_;
   PreparedFeatures own_;
@@ -154,20 +159,8 @@ void score_embedding(Backend& backend, ConstMatrix rows, const Monitor& monitor,
   result.sample.points = {chosen.size(), rows.cols, download(backend, gather_rows(backend, rows, chosen))};
 }
 
-}  // namespace
-
-void validate(const Layout& layout, const FeatureView& features, const Options& options) {
-  check_job(layout, features, options, nullptr);
-}
-
-Plan plan(Device& device, const Layout& layout, const FeatureView& features, const Options& options) {
-  const ThreadLimit threads(device.threads());
-  const Strategy strategy = checked_strategy(device.backend(), layout, features, options);
-  return {strategy.peak_bytes, device.backend().memory_limit(), describe(strategy, options)};
-}
-
-Result cluster(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
-               const ProgressCallback& progress) {
+Result fit(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
+           const Previous* previous, const ProgressCallback& progress) {
   const Stopwatch stopwatch;
   const ThreadLimit threads(device.threads());
   const Monitor monitor(progress);
@@ -175,6 +168,7 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
   backend.reset_peak();
   monitor.report("preparing", 0, 1);
   const Strategy strategy = checked_strategy(backend, layout, features, options);
+  if (previous != nullptr) validate(*previous, Share::of_input(backend, rows_of(features)).total());
   const Reservation reservation(backend, strategy.reserved_bytes);
 
   Result result;
@@ -182,7 +176,7 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
   MatrixBuffer embedding;
   double unit = 1;
   for (int index = 0; index < options.runs; ++index) {
-    const Problem problem = inputs.problem(options.seed + index);
+    const Problem problem = inputs.problem(options.seed + index, previous);
     Fit found = with_description(options.method,
                                  [&](const auto& described, const auto& own) { return described.fit(problem, own); });
     found.embedding = problem.wanted_rows(std::move(found.embedding));
@@ -196,6 +190,7 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
             .chosen = std::move(found.chosen),
             .diagnosis = std::move(found.diagnosis),
             .rounds = std::move(found.rounds)};
+    if (previous != nullptr) trace_lineage(backend, *previous, found.labels, run);
     std::ranges::move(describe(strategy, options), std::back_inserter(run.chosen));
     run.modularity = problem.graph.modularity(run.clusters);
     if (options.runs > 1) run.merit = found.merit ? *found.merit : problem.merit(found.labels);
@@ -219,6 +214,30 @@ Result cluster(Device& device, const Layout& layout, const FeatureView& features
   score_embedding(backend, inputs.share().joined(std::move(embedding)), monitor, result);
   result.peak_device_bytes = backend.peak_bytes();
   return result;
+}
+
+}  // namespace
+
+void validate(const Layout& layout, const FeatureView& features, const Options& options) {
+  check_job(layout, features, options, nullptr);
+}
+
+Plan plan(Device& device, const Layout& layout, const FeatureView& features, const Options& options) {
+  const ThreadLimit threads(device.threads());
+  const Strategy strategy = checked_strategy(device.backend(), layout, features, options);
+  return {strategy.peak_bytes, device.backend().memory_limit(), describe(strategy, options)};
+}
+
+Result cluster(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
+               const ProgressCallback& progress) {
+  return fit(device, layout, features, options, nullptr, progress);
+}
+
+Result cluster(Device& device, const Layout& layout, const FeatureView& features, const Options& options,
+               const Previous& previous, const ProgressCallback& progress) {
+  if (!std::holds_alternative<Auto>(options.method))
+    refuse("only the default method can go on from an earlier result, and this is {}", name_of(options.method));
+  return fit(device, layout, features, options, &previous, progress);
 }
 
 }  // namespace smoothcut

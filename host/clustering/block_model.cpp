@@ -47,12 +47,17 @@ class BlockModel {
   /// With the neighbours in the clusters that the model was fitted to.
   ops::Likelihoods likelihoods() const {
     const Matrix by_edges = members_;  // The fit is done with them.
-    backend_.multiply({.a = around_, .b = affinity_, .out = by_edges});
-    return {log_prior_.data(), by_features_, by_edges, observed_.degrees.data(), dependence_};
+    backend_.multiply({.a = around_, .b = fit_.affinity, .out = by_edges});
+    return {log_prior_.data(), by_features_, by_edges, observed_.degrees.data(), fit_.dependence};
   }
   ops::Likelihoods likelihoods(ConstMatrix beliefs) const {
     propagate(backend_, {observed_.adjacency.view(), beliefs, around_});
     return likelihoods();
+  }
+  BlockFit finish() && {
+    backend_.for_each(by_features_, ops::JointLogits{likelihoods(), by_features_});
+    fit_.logits = std::move(by_features_);
+    return std::move(fit_);
   }
 
  private:
@@ -93,14 +98,15 @@ class BlockModel {
 
   void fit_gaussian() {
     const Buffer<float> sizes = per_cluster([&](int64_t c) { return size(c); });
-    const MatrixBuffer centres = cross_product(share_, members_, observed_.white);
+    const MatrixBuffer& centres = fit_.centres = cross_product(share_, members_, observed_.white);
     backend_.for_each(centres, ops::ShrinkCentres{sizes.data(), centres});
     const Buffer<float> squares = squared_norms(backend_, centres);
     backend_.multiply({.a = observed_.white, .b = centres, .out = by_features_, .transpose_b = true});
     backend_.for_each(
         by_features_,
         ops::GaussianLogits{{own_labels_, sizes.data()}, observed_.white_squares.data(), squares.data(), by_features_});
-    backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
+    fit_.gaussian_factor = temper(by_features_);
+    backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, fit_.gaussian_factor});
   }
 
   // Naive Bayes adds the rare words that the SVD drops.
@@ -112,7 +118,7 @@ class BlockModel {
     const Buffer<float> log_totals = per_cluster([&](int64_t c) { return std::log(text[c] + prior); });
 
     const Features& words = observed.matrix;
-    const MatrixBuffer counts(backend_, words.cols(), k_);
+    MatrixBuffer counts(backend_, words.cols(), k_);
     const MatrixBuffer weights(backend_, words.cols(), 2 * k_);
     const MatrixBuffer sums(backend_, rows_, 2 * k_);
     const Matrix logits = around_;  // Not yet in use.
@@ -122,8 +128,15 @@ class BlockModel {
     words.multiply(weights, sums);
     backend_.for_each(logits, ops::BayesLogits{own_labels_, sums, observed.lengths.data(), totals.data(),
                                                log_totals.data(), prior, logits});
-    backend_.for_each(logits, ops::AddScaled{logits, temper(logits), by_features_});
-    backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, temper(by_features_)});
+    const float factor = temper(logits);
+    backend_.for_each(logits, ops::AddScaled{logits, factor, by_features_});
+    const float joint = temper(by_features_);
+    backend_.for_each(by_features_, ops::Copy{by_features_, by_features_, joint});
+    fit_.gaussian_factor *= joint;
+    fit_.word_factor = factor * joint;
+    backend_.for_each(counts, ops::Copy{weights, counts});
+    backend_.for_each(counts, ops::AddToRows{counts, log_totals.data(), -1});
+    fit_.word_weights = std::move(counts);
   }
 
   void fit_blocks() {
@@ -142,7 +155,7 @@ class BlockModel {
       chance[i / k_] += mixing * mixing;
       blocks[i] = static_cast<float>(std::log(mixing * volume / arrivals[i % k_]));
     }
-    affinity_ = MatrixBuffer(backend_, k_, k_, blocks);
+    fit_.affinity = MatrixBuffer(backend_, k_, k_, blocks);
 
     const Buffer<float> chances = per_cluster([&](int64_t c) { return chance[c]; });
     const Buffer<float> squares = squared_norms(backend_, around_);
@@ -151,7 +164,7 @@ class BlockModel {
                  ops::NeighbourAgreement{own_labels_, squares.data(), observed_.degrees.data(),
                                          observed_.weight_squares.data(), chances.data(), sums.data()});
     const std::vector<double> agreement = share_.sum(sums.download());
-    dependence_ = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
+    fit_.dependence = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
   }
 
   Backend& backend_;
@@ -168,9 +181,8 @@ class BlockModel {
   Matrix members_;
   MatrixBuffer by_features_;
   MatrixBuffer around_;  // Each node's edge weight into each cluster.
-  MatrixBuffer affinity_;
   Buffer<float> log_prior_;
-  float dependence_ = 0;
+  BlockFit fit_;
 };
 
 }  // namespace
@@ -227,14 +239,9 @@ Explanation explain(Backend& backend, const Observations& observed, const Labels
   return result;
 }
 
-Buffer<float> posterior(Backend& backend, const Observations& whole, const Labels& labels,
-                        const BlockModelOptions& options, const Monitor& monitor) {
-  monitor.poll();
-  const BlockModel model(backend, whole, labels, options);
-  Buffer<float> probabilities(backend, whole.share.count());
-  backend.for_each(probabilities.size(),
-                   ops::RateNodes{model.likelihoods(), labels.data() + whole.share.first(), probabilities.data()});
-  return whole.share.joined(std::move(probabilities));
+BlockFit fit_block_model(Backend& backend, const Observations& whole, const Labels& labels,
+                         const BlockModelOptions& options) {
+  return BlockModel(backend, whole, labels, options).finish();
 }
 
 double block_model_bytes(const Backend& backend, double nodes, double reached, double clusters, double words) {

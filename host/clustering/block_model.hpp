@@ -34,9 +34,21 @@ struct Explanation {
 Explanation explain(Backend& backend, const Observations& observed, const Labels& labels,
                     const BlockModelOptions& options, const Monitor& monitor);
 
-/// The probability of each node's cluster, given its features and its neighbours' clusters. There must be no gaps.
-Buffer<float> posterior(Backend& backend, const Observations& whole, const Labels& labels,
-                        const BlockModelOptions& options, const Monitor& monitor);
+/// The model of one partition. What whitened features x and words w say for cluster c is, as a logit,
+/// gaussian_factor (x . centre - |centre|^2 / 2) + word_factor w . word_weights(:, c).
+struct BlockFit {
+  MatrixBuffer logits;  ///< Of each node's clusters, given its features and its neighbours' clusters.
+  MatrixBuffer centres;
+  float gaussian_factor = 0;
+  MatrixBuffer word_weights;
+  float word_factor = 0;
+  MatrixBuffer affinity;  ///< From a node's edge weight into each cluster to logits.
+  float dependence = 0;   ///< As in ops::Likelihoods.
+};
+
+/// There must be no gaps.
+BlockFit fit_block_model(Backend& backend, const Observations& whole, const Labels& labels,
+                         const BlockModelOptions& options);
 
 /// The most that any of these holds, for a vocabulary of so many words.
 double block_model_bytes(const Backend& backend, double nodes, double reached, double clusters, double words);

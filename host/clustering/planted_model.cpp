@@ -34,25 +34,27 @@ class PlantedModel {
     const std::vector<float> squares = squared_norms(backend, sums_).download();
     const double total = links.share.sum(sum_of_squares(backend, white));
     double within = total;
-    for (int64_t c = 0; c < labels.count; ++c) within -= squares[c] / static_cast<double>(sizes[c]);
+    for (int64_t c = 0; c < labels.count; ++c)
+      within -= squares[c] / static_cast<double>(std::max<int64_t>(sizes[c], 1));
     const auto nodes = static_cast<double>(labels.size());
     if (total > 0)
       precision_ =
           std::clamp(total / nodes * (nodes - static_cast<double>(labels.count)) / std::max(within, 1e-9), 1.0, 1e3);
   }
 
-  /// Moves the nodes in several turns, or in one gives their confidence.
-  void weigh(const Labels& labels, Turn turn, float* confidence) const {
+  /// Moves the nodes in several turns, or in one gives their logits.
+  void weigh(const Labels& labels, Turn turn, Matrix logits = {}, int32_t* listed = nullptr) const {
     const Share& share = links_.share;
     const ops::Moves moves{labels.data(), links_.degrees.data(), volumes_.data()};
     const Buffer<BestOffers> offers(backend_, turn.runs(share.count()));
     for (turn.turn = 0; turn.turn < turn.turns; ++turn.turn) {
       backend_.rank_links({links_.graph, labels.data(), labels.count, links_.degrees.data(), volumes_.data(),
                            resolution_ / links_.volume, turn, offers.data()});
-      backend_.for_each(offers.size(), ops::WeighOffers{turn, offers.data(), moves.from(share.first()), white_, sums_,
-                                                        sizes_.data(), fitted_.data() + share.first(),
-                                                        static_cast<float>(precision_), static_cast<float>(link_logit_),
-                                                        static_cast<float>(typical_cost_), share.total(), confidence});
+      backend_.for_each(offers.size(),
+                        ops::WeighOffers{turn, offers.data(), moves.from(share.first()), white_, sums_, sizes_.data(),
+                                         fitted_.data() + share.first(), static_cast<float>(precision_),
+                                         static_cast<float>(link_logit_), static_cast<float>(typical_cost_),
+                                         share.total(), logits, listed});
       if (turn.turns > 1) follow_ranks(share, moves);
     }
   }
@@ -81,7 +83,7 @@ void refine_sparsely(Backend& backend, const Links& links, ConstMatrix white, La
   for (int round = 0; round < rounds; ++round) {
     monitor.poll();
     const PlantedModel model(backend, links, white, labels);
-    model.weigh(labels, {ops::Random(seed, ops::Purpose::moves).fork(-1 - round), 0, 4}, nullptr);
+    model.weigh(labels, {ops::Random(seed, ops::Purpose::moves).fork(-1 - round), 0, 4});
     keep_every_cluster(backend, model.fitted(), labels);
     if (static_cast<double>(count_changes(backend, model.fitted(), labels)) <=
         usual.settled * static_cast<double>(labels.size()))
@@ -89,10 +91,10 @@ void refine_sparsely(Backend& backend, const Links& links, ConstMatrix white, La
   }
 }
 
-Buffer<float> sparse_posterior(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels) {
-  Buffer<float> probabilities(backend, links.share.count());
-  PlantedModel(backend, links, white, labels).weigh(labels, {}, probabilities.data());
-  return links.share.joined(std::move(probabilities));
+Odds planted_logits(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels) {
+  Odds odds = Odds::listed(backend, links.share.count(), 3);
+  PlantedModel(backend, links, white, labels).weigh(labels, {}, odds.values, odds.clusters.data());
+  return odds;
 }
 
 }  // namespace smoothcut

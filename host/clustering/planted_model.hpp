@@ -2,6 +2,7 @@
 // features. A node weighs only the two clusters that its edges favour, so time and memory follow the edges.
 #pragma once
 
+#include "host/clustering/odds.hpp"
 #include "host/graph/moves.hpp"
 
 namespace smoothcut {
@@ -11,7 +12,7 @@ namespace smoothcut {
 void refine_sparsely(Backend& backend, const Links& links, ConstMatrix white, Labels& labels, int rounds, uint64_t seed,
                      const Monitor& monitor);
 
-/// The probability of each node's cluster.
-Buffer<float> sparse_posterior(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels);
+/// For each node, of its two likeliest clusters and of all others together. There may be gaps.
+Odds planted_logits(Backend& backend, const Links& links, ConstMatrix white, const Labels& labels);
 
 }  // namespace smoothcut

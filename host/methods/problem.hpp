@@ -6,6 +6,8 @@
 
 namespace smoothcut {
 
+struct Previous;
+
 /// k-means on a sample of at most so many of the share's points. Returns the labels of all nodes.
 Labels cluster_by_sample(const Share& share, ConstMatrix points, int64_t most, const KmeansPlan& plan,
                          const Monitor& monitor);
@@ -22,6 +24,8 @@ struct Problem {
   std::function<const Reduced*()> reduced;    ///< Null without features. It is built when first asked for,
   std::function<const Observed&()> observed;  ///< and so is this.
   GraphOrigin origin = GraphOrigin::given;
+  bool has_batches = false;
+  const Previous* previous = nullptr;
 
   /// For choosing without labels, weights have no unit.
   EdgeWeights weights() const {

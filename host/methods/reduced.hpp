@@ -29,6 +29,8 @@ class Reduced {
   const WordCounts* words() const { return words_ ? &*words_ : nullptr; }
   const Features& features() const { return reduced_ ? *reduced_ : prepared_.matrix; }
   const std::vector<Part>& parts() const { return reduction_.parts; }
+  /// From the prepared features to the parts; empty if they are the same.
+  ConstMatrix projection() const { return reduction_.projection; }
   const Say& say() const { return say_; }
   bool are_related() const { return say_.features > 0; }
   /// Whether all that have a say are measurements, and none only names a group.

@@ -34,7 +34,34 @@ std::string say_in_words(const Influence& influence) {
                      names.size() > kMostNames ? fmt::format(" and {} more", names.size() - kMostNames) : "");
 }
 
+std::string lineage_in_words(const Run& run, const Lineage& lineage) {
+  constexpr size_t kMostChanges = 20;
+  const int64_t arrived = std::ssize(run.clusters) - lineage.known_nodes;
+  if (lineage.is_assigned)
+    return fmt::format("{} known nodes, and {} new ones, of which {} fit no cluster\n", lineage.known_nodes, arrived,
+                       count_misfits(run));
+  std::string text =
+      fmt::format("{} of the {} known nodes keep their number; {} are new, and {} have gone\n",
+                  lineage.known_nodes - lineage.moved_nodes, lineage.known_nodes, arrived, lineage.missing_nodes);
+  for (const Change& change : std::span(lineage.changes).first(std::min(lineage.changes.size(), kMostChanges))) {
+    text +=
+        fmt::format("{}: {}{}{} ({} nodes)\n", name_of(change.kind), fmt::join(change.from, ", "),
+                    change.from.empty() || change.to.empty() ? "" : " into ", fmt::join(change.to, ", "), change.nodes);
+  }
+  if (lineage.changes.size() > kMostChanges)
+    text += fmt::format("and {} more changes\n", lineage.changes.size() - kMostChanges);
+  return text;
+}
+
 }  // namespace
+
+int64_t count_clusters(const Run& run) { return std::ssize(run.sizes) - std::ranges::count(run.sizes, 0); }
+
+int64_t count_misfits(const Run& run) { return run.diagnosis ? std::ranges::count(run.diagnosis->misfits, 1) : 0; }
+
+std::string_view name_of(Change::Kind kind) {
+  return std::array{"born", "ended", "split", "merged"}.at(static_cast<size_t>(kind));
+}
 
 std::pair<Metrics, Metrics> mean_and_deviation(const std::vector<Metrics>& runs) {
   const auto count = static_cast<double>(runs.size());
@@ -92,6 +119,8 @@ std::vector<std::string> notes(const Outcome& outcome) {
         "only {} of the {} clusters have nodes: there are too few distinct points, or training emptied some", clusters,
         outcome.options.clusters));
   }
+  if (const auto& lineage = outcome.result.best().lineage; lineage && lineage->known_nodes == 0)
+    found.emplace_back("none of the nodes is one of the earlier result's");
   if (const auto& diagnosis = outcome.result.best().diagnosis) {
     if (!diagnosis->structure.exists()) {
       found.emplace_back(
@@ -107,11 +136,16 @@ std::string describe(const Outcome& outcome) {
   const Run& run = result.best();
   constexpr size_t kMostSizes = 20;
   std::string text = fmt::format(
-      "{} clusters of {} nodes by {} on {} in {:.2f} s\nsizes: {}{}\nmodularity {:.3f}  silhouette {:.3f}\n",
-      run.sizes.size(), result.input.nodes, name_of(outcome.options.method), outcome.device.name, result.fit_seconds,
-      fmt::join(std::span(run.sizes).first(std::min(run.sizes.size(), kMostSizes)), " "),
-      run.sizes.size() > kMostSizes ? " ..." : "", run.modularity, result.silhouette);
-  if (const LayoutAccount& layout = result.layout; layout.origin != GraphOrigin::given) {
+      "{} clusters of {} nodes by {} on {} in {:.2f} s\n", count_clusters(run), result.input.nodes,
+      run.is_assigned() ? "their model" : name_of(outcome.options.method), outcome.device.name, result.fit_seconds);
+  std::vector<std::string> sizes;
+  for (size_t c = 0; c < std::min(run.sizes.size(), kMostSizes); ++c)
+    sizes.push_back(run.lineage ? fmt::format("{}:{}", run.numbers[c], run.sizes[c]) : std::to_string(run.sizes[c]));
+  text += fmt::format("sizes: {}{}\n", fmt::join(sizes, " "), run.sizes.size() > kMostSizes ? " ..." : "");
+  if (!run.is_assigned())
+    text += fmt::format("modularity {:.3f}  silhouette {:.3f}\n", run.modularity, result.silhouette);
+  if (run.lineage) text += lineage_in_words(run, *run.lineage);
+  if (const LayoutAccount& layout = result.layout; layout.neighbours > 0) {
     text += fmt::format("graph: the {} nearest neighbours in the {}{}\n", layout.neighbours, name_of(layout.origin),
                         layout.batches > 1 ? fmt::format(", with {} batches", layout.batches) : "");
   }

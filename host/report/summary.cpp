@@ -98,25 +98,54 @@ void add_rounds(Json& summary, const Outcome& outcome) {
   }
 }
 
+// Entry c goes to the place of cluster c's number.
+template <class T>
+Json by_number(const Run& run, const std::vector<T>& entries, const Json& absent = {}) {
+  if (run.numbers.empty()) return entries;
+  Json list(std::ranges::max(run.numbers) + 1, absent);
+  for (size_t cluster = 0; cluster < entries.size(); ++cluster) list[run.numbers[cluster]] = entries[cluster];
+  return list;
+}
+
+void add_lineage(Json& summary, const Run& run, const Lineage& lineage) {
+  summary["previous"] = {{"known_nodes", lineage.known_nodes},
+                         {"new_nodes", std::ssize(run.clusters) - lineage.known_nodes},
+                         {"moved_nodes", lineage.moved_nodes},
+                         {"missing_nodes", lineage.missing_nodes}};
+  summary["next_number"] = lineage.next_number;
+  if (lineage.is_assigned) {
+    summary["misfits"] = count_misfits(run);
+    for (const char* key : {"seed", "epochs", "silhouette", "silhouette_nodes", "settings", "chosen"})
+      summary.erase(key);
+    return;
+  }
+  summary["changes"] = Json::array();
+  for (const Change& change : lineage.changes)
+    summary["changes"].push_back(
+        {{"kind", name_of(change.kind)}, {"from", change.from}, {"to", change.to}, {"nodes", change.nodes}});
+}
+
 // The top level's clusters have no parent.
-void add_clusters(Json& summary, const Diagnosis& diagnosis) {
+void add_clusters(Json& summary, const Run& run, const Diagnosis& diagnosis) {
   const Tree& tree = diagnosis.tree;
   if (tree.levels.empty()) return;
   std::vector<Json> parents(diagnosis.pieces.size());
   for (size_t leaf = 0; tree.chosen > 0 && leaf < tree.levels.back().of_leaves.size(); ++leaf)
     parents[tree.levels[tree.chosen].of_leaves[leaf]] = tree.levels[tree.chosen - 1].of_leaves[leaf];
-  summary["cluster_parents"] = parents;
-  summary["cluster_stability"] = diagnosis.stability;
-  summary["cluster_pieces"] = diagnosis.pieces;
+  summary["cluster_parents"] = by_number(run, parents);
+  summary["cluster_stability"] = by_number(run, diagnosis.stability);
+  summary["cluster_pieces"] = by_number(run, diagnosis.pieces, 0);
 }
 
-void add_markers(Json& summary, const Diagnosis& diagnosis, const Names& names) {
+void add_markers(Json& summary, const Run& run, const Diagnosis& diagnosis, const Names& names) {
+  std::vector<Json> lists;
   for (const std::vector<Marker>& markers : diagnosis.markers) {
-    Json& listed = summary["markers"].emplace_back(Json::array());
+    Json& listed = lists.emplace_back(Json::array());
     for (const Marker& marker : markers) {
       listed.push_back({{"feature", marker.feature}, {"name", names.feature(marker.feature)}, {"lead", marker.lead}});
     }
   }
+  summary["markers"] = by_number(run, lists, Json::array());
 }
 
 }  // namespace
@@ -150,7 +179,7 @@ Json brief_summary(const Outcome& outcome) {
         {"neighbours", result.layout.neighbours > 0 ? Json(result.layout.neighbours) : Json()}}},
       {"batches", result.layout.batches},
       {"features", input.features},
-      {"clusters", run.sizes.size()},
+      {"clusters", count_clusters(run)},
       {"epochs", run.losses.size()},
       {"modularity", run.modularity},
       {"silhouette", result.silhouette},
@@ -187,7 +216,8 @@ Json brief_summary(const Outcome& outcome) {
   }
   if (result.runs.size() > 1) add_runs(summary, outcome);
   add_rounds(summary, outcome);
-  if (run.diagnosis) add_diagnosis(summary, *run.diagnosis);
+  if (run.lineage) add_lineage(summary, run, *run.lineage);
+  if (run.diagnosis && !run.is_assigned()) add_diagnosis(summary, *run.diagnosis);
   if (!run.orders.empty()) {
     std::vector<int64_t> histogram(std::ranges::max(run.orders) + 1);
     for (const int32_t order : run.orders) ++histogram[order];
@@ -202,10 +232,20 @@ std::string summary_json(const Outcome& outcome, const Names& names) {
   const Run& run = outcome.result.best();
   check_names(outcome.result.input, names);
   Json summary = brief_summary(outcome);
-  summary["cluster_sizes"] = run.sizes;
-  if (run.diagnosis) add_clusters(summary, *run.diagnosis);
-  if (run.diagnosis) add_markers(summary, *run.diagnosis, names);
-  summary["losses"] = run.losses;
+  summary["cluster_sizes"] = by_number(run, run.sizes, 0);
+  if (run.lineage) {
+    std::vector<int32_t> numbers;
+    for (size_t cluster = 0; cluster < run.sizes.size(); ++cluster) {
+      if (run.sizes[cluster] > 0) numbers.push_back(run.numbers[cluster]);
+    }
+    std::ranges::sort(numbers);
+    summary["cluster_numbers"] = numbers;
+  }
+  if (run.diagnosis && !run.is_assigned()) {
+    add_clusters(summary, run, *run.diagnosis);
+    add_markers(summary, run, *run.diagnosis, names);
+  }
+  if (!run.is_assigned()) summary["losses"] = run.losses;
   return text_of(summary, 2) + '\n';
 }
 

@@ -52,8 +52,10 @@ TEST_P(BlockModel, AgreesWithTheOracle) {
                                 counts ? &*counts : nullptr);
 
     const oracle::Matrix probabilities = oracle::posterior(expected, start);
-    const std::vector<float> found = posterior(backend(), observed, labels, {}, Monitor()).download();
-    for (int64_t i = 0; i < kNodes; ++i) EXPECT_NEAR(found[i], probabilities(i, start[i]), 2e-4) << i;
+    const MatrixBuffer shares = fit_block_model(backend(), observed, labels, {}).logits;
+    backend().for_each(kNodes, ops::Softmax{shares, 1});
+    const std::vector<float> found = download(backend(), shares);
+    for (size_t at = 0; at < found.size(); ++at) EXPECT_NEAR(found[at], probabilities.values[at], 2e-4) << at;
     for (const double say : {1.0, 0.3})
       EXPECT_NEAR(explain(backend(), observed, labels, {.say = say}, Monitor()).merit,
                   oracle::merit(expected, start, say), 1e-4);

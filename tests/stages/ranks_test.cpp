@@ -169,6 +169,28 @@ TEST_P(Ranks, SetEdgesAsideThatAreNoise) {
   expect_agreement(data, options_of("auto", 3));
 }
 
+// The earlier fit knows two of the three clusters, and nine in ten of their nodes.
+TEST_P(Ranks, ShareAnAssignmentAndAFitThatGoesOn) {
+  const Dataset data = planted();
+  const Layout layout{data.adjacency.view()};
+  const Model fitted = model_of(alone(data, options_of("auto", 3)), layout, data.feature_view());
+  std::vector<int32_t> rows(data.labels.size());
+  for (int32_t node = 0; node < std::ssize(rows); ++node)
+    rows[node] = node % 10 == 0 || data.labels[node] == 2 ? -1 : node;
+  const auto half = std::ssize(rows) / 2;
+  run_on_ranks(GetParam(), 3, [&](Device& device, int rank) {
+    const std::array<int64_t, 4> bounds{0, half, half, 2 * half};
+    const SparseMatrix edges = rows_of(data.adjacency, bounds[rank], bounds[rank + 1]);
+    const DenseMatrix features = rows_of(std::get<DenseMatrix>(data.features), bounds[rank], bounds[rank + 1]);
+    const Result placed = assign(device, {edges.view()}, features.view(), {fitted, rows}, true);
+    EXPECT_GT(score(data.labels, placed.best().clusters).ari, 0.9);
+    EXPECT_EQ(placed.best().diagnosis->memberships.rows(), 2 * half);
+    const Result again = cluster(device, {edges.view()}, features.view(), {}, {fitted, rows});
+    EXPECT_GT(score(data.labels, again.best().clusters).ari, 0.9);
+    EXPECT_EQ(again.best().lineage->next_number, 4);
+  });
+}
+
 TEST_P(Ranks, ShareNasgc) {
   const Settings small{{"hidden", "16"}, {"max_order", "6"}, {"epochs", "3"}};
   Options options = options_of("nasgc", 3, small);

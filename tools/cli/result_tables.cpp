@@ -97,14 +97,17 @@ class Table {
 }  // namespace
 
 void write_clusters(std::ostream& out, const Run& run, const Names& names) {
-  Table table(
-      out, names,
-      std::string("node,cluster") + (run.orders.empty() ? "" : ",order") + (run.diagnosis ? ",confidence" : ""));
+  const bool has_misfits = run.diagnosis && !run.diagnosis->misfits.empty();
+  Table table(out, names,
+              std::string("node,cluster") + (run.orders.empty() ? "" : ",order") +
+                  (run.diagnosis ? ",confidence,second" : "") + (has_misfits ? ",misfit" : ""));
   for (int64_t node = 0; node < std::ssize(run.clusters); ++node) {
     table.add_node(node);
-    table.add_number(run.clusters[node]);
+    table.add_number(run.number(run.clusters[node]));
     if (!run.orders.empty()) table.add_number(run.orders[node]);
     if (run.diagnosis) table.add_share(run.diagnosis->confidence[node]);
+    if (run.diagnosis) table.add_number(run.number(run.diagnosis->second[node]));
+    if (has_misfits) table.add_number(run.diagnosis->misfits[node]);
     table.end_row();
   }
   table.flush();
@@ -118,10 +121,14 @@ smoothcut::Table clusters_table(const Run& run, const Names& names) {
   std::iota(rows.begin(), rows.end(), 0);
   std::vector<int64_t> numbers(names.nodes.empty() ? rows.size() : 0);
   std::iota(numbers.begin(), numbers.end(), names.first_node);
-  smoothcut::Table table{{{"node", Column::Integers(std::move(numbers))}, {"cluster", widened(run.clusters)}}};
+  smoothcut::Table table{
+      {{"node", Column::Integers(std::move(numbers))}, {"cluster", widened(run.numbered(run.clusters))}}};
   if (!names.nodes.empty()) table.columns[0].cells = Column::Texts{std::move(rows), {names.nodes, nullptr}};
   if (!run.orders.empty()) table.columns.push_back({"order", widened(run.orders)});
-  if (run.diagnosis) table.columns.push_back({"confidence", Column::Floats(run.diagnosis->confidence, nullptr)});
+  if (!run.diagnosis) return table;
+  table.columns.push_back({"confidence", Column::Floats(run.diagnosis->confidence, nullptr)});
+  table.columns.push_back({"second", widened(run.numbered(run.diagnosis->second))});
+  if (!run.diagnosis->misfits.empty()) table.columns.push_back({"misfit", widened(run.diagnosis->misfits)});
   return table;
 }
 
@@ -145,13 +152,17 @@ void write_table(std::ostream& out, const smoothcut::Table& cells) {
   table.flush();
 }
 
-void write_levels(std::ostream& out, const Tree& tree, const Names& names) {
+void write_levels(std::ostream& out, const Run& run, const Names& names) {
+  const Tree& tree = run.diagnosis.value().tree;
   std::string header = "node";
   for (size_t level = 0; level < tree.levels.size(); ++level) header += ",level_" + std::to_string(level);
   Table table(out, names, header);
   for (int64_t node = 0; node < std::ssize(tree.leaves); ++node) {
     table.add_node(node);
-    for (const Tree::Level& level : tree.levels) table.add_number(level.of_leaves[tree.leaves[node]]);
+    for (size_t level = 0; level < tree.levels.size(); ++level) {
+      const int32_t cluster = tree.levels[level].of_leaves[tree.leaves[node]];
+      table.add_number(level == tree.chosen ? run.number(cluster) : cluster);
+    }
     table.end_row();
   }
   table.flush();

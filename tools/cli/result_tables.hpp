@@ -15,7 +15,7 @@ void write_clusters(std::ostream& out, const Run& run, const Names& names);
 smoothcut::Table clusters_table(const Run& run, const Names& names);
 /// Its doubles are shares, from 0 to 1.
 void write_table(std::ostream& out, const smoothcut::Table& cells);
-void write_levels(std::ostream& out, const Tree& tree, const Names& names);
+void write_levels(std::ostream& out, const Run& run, const Names& names);
 void write_edges(std::ostream& out, std::span<const Edge> edges, const Names& names);
 
 }  // namespace smoothcut::cli

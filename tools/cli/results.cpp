@@ -9,6 +9,7 @@
 
 #include "smoothcut/errors.hpp"
 #include "smoothcut/learned_graph.hpp"
+#include "smoothcut/model.hpp"
 #include "tools/cli/on_ranks.hpp"
 #include "tools/cli/output_folder.hpp"
 #include "tools/cli/result_tables.hpp"
@@ -24,6 +25,7 @@ constexpr const char* kLevels = "levels.csv";
 constexpr const char* kEmbedding = "embedding.npy";
 constexpr const char* kEdges = "edges.csv";
 constexpr const char* kProfiles = "profiles.csv";
+constexpr const char* kModel = kModelFile.data();
 constexpr const char* kReport = "report.html";
 constexpr const char* kSummary = "summary.json";
 
@@ -35,8 +37,8 @@ std::vector<std::string> earlier_optional_files(const fs::path& folder) {
   const Json earlier = Json::parse(std::ifstream(folder / kSummary), nullptr, false);
   if (!earlier.is_object()) return names;
   for (const Json& name : earlier.value("files", Json::array())) {
-    if (name == kParquet || name == kLevels || name == kEmbedding || name == kEdges || name == kProfiles ||
-        name == kReport)
+    if (name == kParquet || name == kLevels || name == kModel || name == kEmbedding || name == kEdges ||
+        name == kProfiles || name == kReport)
       names.push_back(name);
   }
   return names;
@@ -64,12 +66,16 @@ bool is_input(const fs::path& path, const Sources& sources, const Input& input) 
 std::vector<std::string> result_file_names(const Method& method, const Extras& extras) {
   std::vector<std::string> names{kClusters};
   if (extras.parquet) names.emplace_back(kParquet);
-  if (std::holds_alternative<Auto>(method)) names.emplace_back(kLevels);
+  if (std::holds_alternative<Auto>(method)) names.insert(names.end(), {kLevels, kModel});
   if (extras.embedding) names.emplace_back(kEmbedding);
   if (extras.learned_graph) names.emplace_back(kEdges);
   if (!extras.no_report) names.insert(names.end(), {kProfiles, kReport});
   names.emplace_back(kSummary);
   return names;
+}
+
+std::vector<std::string> assigned_file_names(bool parquet) {
+  return result_file_names(Kmeans{}, {.parquet = parquet, .no_report = true});
 }
 
 void refuse_replacing(const fs::path& folder, const std::vector<std::string>& names, const Sources& sources,
@@ -101,7 +107,14 @@ void write_results(const fs::path& folder, const Sources& sources, const Input& 
   std::map<std::string, decltype(OutputFile::write)> writers;
   writers[kClusters] = [&](std::ostream& out) { write_clusters(out, run, input.names); };
   writers[kParquet] = [&](std::ostream& out) { write_parquet(out, clusters_table(run, input.names)); };
-  writers[kLevels] = [&](std::ostream& out) { write_levels(out, run.diagnosis.value().tree, input.names); };
+  writers[kLevels] = [&](std::ostream& out) { write_levels(out, run, input.names); };
+  writers[kModel] = [&](std::ostream& out) {
+    Model model = model_of(outcome.result, input.layout, input.features, input.names);
+    model.encoding = input.encoding;
+    model.coordinates = sources.coordinates;
+    model.batch = sources.batch;
+    write_model(out, std::move(model));
+  };
   writers[kEmbedding] = [&](std::ostream& out) { write_embedding(out, outcome.result); };
   writers[kEdges] = [&](std::ostream& out) {
     write_edges(out, learned_edges(input.adjacency, run.rounds), input.names);

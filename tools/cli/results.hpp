@@ -1,4 +1,4 @@
-// The files that `smoothcut cluster` writes. docs/output.md describes them.
+// The files that `smoothcut cluster` and `assign` write. docs/output.md describes them.
 #pragma once
 
 #include <filesystem>
@@ -20,6 +20,7 @@ struct Extras {
 
 /// In the order of writing.
 std::vector<std::string> result_file_names(const Method& method, const Extras& extras);
+std::vector<std::string> assigned_file_names(bool parquet);
 
 /// Throws InputError if these files would replace an input there, or a report, levels or edges that are not ours.
 void refuse_replacing(const std::filesystem::path& folder, const std::vector<std::string>& names,

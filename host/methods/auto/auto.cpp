@@ -1,12 +1,15 @@
-// The default method. It settles who has a say, climbs the ladder, searches for the best partition, mends it, and
-// builds the tree around it. No step sees labels.
+// The default method. It settles who has a say, climbs the ladder, searches for the best partition or updates an
+// earlier one, mends it, and builds the tree around it. No step sees labels.
 #include <algorithm>
 
 #include "host/clustering/markers.hpp"
-#include "host/clustering/planted_model.hpp"
 #include "host/clustering/structure.hpp"
 #include "host/clustering/tree.hpp"
-#include "host/methods/auto/search.hpp"
+#include "host/methods/auto/statistics.hpp"
+#include "host/methods/auto/update.hpp"
+#include "host/model/drift.hpp"
+#include "host/model/regrowth.hpp"
+#include "host/model/subsets.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/sensor/sweep.hpp"
 #include "host/sensor/trainer.hpp"
@@ -34,19 +37,40 @@ void mend(const Problem& problem, const Ground& ground, int64_t least_size, Labe
   number_largest_first(backend, labels);
 }
 
-Buffer<float> confidence(const Problem& problem, const Ground& ground, const Found& found) {
+// Rates each node's clusters, and leaves the model.
+void describe(const Problem& problem, const Ground& ground, Updated& state, Diagnosis& diagnosis) {
+  // On a large graph, drawing partitions would add a quarter to the fit.
+  constexpr double kLeastDoubtIfLarge = 0.1;
   Backend& backend = problem.backend;
-  const Observed& observed = ground.observed();
+  const Found& found = state.found;
   const Labels& labels = found.fit.labels;
-  Buffer<float> values = !are_few(labels.count, problem.options)
-                             ? sparse_posterior(backend, ground.plain(), observed.white(nullptr), labels)
-                             : posterior(backend, *observed.of_all(), labels, found.model, problem.monitor);
-  const Reduced* features = ground.features();
-  const Share& share = observed.graph().share();
-  const Buffer<float> described =
-      features == nullptr ? Buffer<float>() : share.joined(features->prepared().described.data(), share.count());
-  backend.for_each(labels.size(), ops::DoubtUnknown{ground.plain().degrees.data(), described.data(), values.data()});
-  return values;
+  const Links& links = ground.plain();
+  const Share& share = links.share;
+  std::shared_ptr<const Observations> whole = state.whole ? std::move(state.whole) : ground.observed().of_all();
+  const Weigher weigh = weigher_of(problem, *whole, links, found.model);
+  std::optional<BlockFit> blocks;
+  if (are_few(labels.count, problem.options)) blocks = fit_block_model(backend, *whole, labels, found.model);
+  Odds odds = blocks ? Odds{std::move(blocks->logits)} : weigh(labels);
+
+  Rivals rivals(share, odds, labels);
+  std::vector<uint8_t> doubts = doubts_of(share, rivals, state.doubts);
+  CalibrationOptions calibration = calibration_for(ground.structure(), ground.edges_are_set_aside());
+  if (ground.observed().is_sample()) calibration.least_doubt = std::max(calibration.least_doubt, kLeastDoubtIfLarge);
+  calibrate(share, odds, labels, calibration, weigh);
+  const float* described = ground.features() == nullptr ? nullptr : ground.features()->prepared().described.data();
+  describe_nodes(share, odds, labels, std::move(rivals), diagnosis.tree,
+                 informed_nodes(share, links.degrees.data(), described), problem.options.keep_memberships, diagnosis);
+  odds = {};
+  whole.reset();
+
+  const auto order = std::get<int64_t>(std::ranges::find(found.fit.chosen, "order", &Facts::value_type::first)->second);
+  auto statistics = std::make_shared<Statistics>(learn_statistics(
+      problem, ground, labels, diagnosis.tree, blocks ? &*blocks : nullptr, static_cast<int32_t>(order)));
+  statistics->columns_lead = found.columns_lead;
+  statistics->doubts = std::move(doubts);
+  draw_witnesses(links, state.witnesses);
+  statistics->witnesses = state.witnesses.download();
+  diagnosis.model = std::make_shared<const Model>(Model{.statistics = std::move(statistics)});
 }
 
 Influence influence(const Problem& problem, const Ground& ground, const Found& found) {
@@ -76,11 +100,10 @@ std::vector<int64_t> pieces(const Problem& problem, const Labels& labels) {
   return cluster_sizes(backend, {least_by_cluster(backend, found, labels.data()), labels.count});
 }
 
-Fit fit(const Problem& problem, const Auto& options) {
+Fit finish(const Problem& problem, const Ground& ground, const Auto& options, Updated state) {
   Backend& backend = problem.backend;
-  const Ground ground(problem);
   const Observed& observed = ground.observed();
-  Found found = search(problem, ground, options);
+  Found& found = state.found;
   Labels& labels = found.fit.labels;
   mend(problem, ground, options.min_size, labels);
 
@@ -93,10 +116,15 @@ Fit fit(const Problem& problem, const Auto& options) {
                   .embedding);
   }
   Diagnosis& diagnosis = found.fit.diagnosis.emplace();
-  diagnosis.tree = build_tree(backend, ground.links(), ground.plain().graph, ground.rungs(), labels,
+  std::vector<Rung> own;
+  if (state.keeps_tree) own.push_back({1, copy_of(backend, labels)});
+  diagnosis.tree = build_tree(backend, ground.links(), ground.plain().graph,
+                              std::span(state.keeps_tree ? std::as_const(own) : ground.rungs()), labels,
                               {.least_size = options.min_size, .seed = problem.seed}, problem.monitor);
+  if (state.keeps_tree)
+    regrow_finer_levels(ground.plain(), *problem.previous, labels, options.min_size, diagnosis.tree, problem.monitor);
   problem.monitor.report("describing", 0, 1);
-  diagnosis.confidence = confidence(problem, ground, found).download();
+  describe(problem, ground, state, diagnosis);
   diagnosis.markers.resize(labels.count);
   if (const Reduced* features = problem.reduced())
     diagnosis.markers = markers(backend, features->prepared().matrix, features->prepared().statistics, labels);
@@ -112,6 +140,19 @@ Fit fit(const Problem& problem, const Auto& options) {
                           ? ground.clarity_of(labels)
                           : explain(backend, *observed.of_all(), labels, found.model, problem.monitor).merit;
   return std::move(found.fit);
+}
+
+Fit fit(const Problem& problem, const Auto& options) {
+  const Structure* known = known_structure(problem);
+  std::optional<Ground> ground(std::in_place, problem, known);
+  if (problem.previous != nullptr) {
+    if (std::optional<Updated> updated = update(problem, *ground, options))
+      return finish(problem, *ground, options, std::move(*updated));
+    if (known != nullptr) ground.emplace(problem);
+  }
+  return finish(
+      problem, *ground, options,
+      {.found = search(problem, *ground, options), .witnesses = unplaced(problem.backend, problem.graph.nodes())});
 }
 
 Fields fields_of(Auto& o) {

@@ -57,6 +57,13 @@ nb::tuple sort_by_row(const HostVector<int32_t>& entries, int32_t rows) {
 
 }  // namespace
 
+nb::object edge_array(const std::vector<Edge>& edges) {
+  std::vector<int32_t> ends;
+  ends.reserve(2 * edges.size());
+  for (const auto& [source, target] : edges) ends.insert(ends.end(), {source, target});
+  return to_numpy(std::move(ends), {edges.size(), 2});
+}
+
 nb::object to_numpy(DenseMatrix matrix) {
   return to_numpy(std::move(matrix.values), {static_cast<size_t>(matrix.rows), static_cast<size_t>(matrix.cols)});
 }

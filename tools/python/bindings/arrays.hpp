@@ -49,6 +49,7 @@ nb::object to_numpy(std::vector<T> values) {
   return to_numpy(std::move(values), {size});
 }
 
+nb::object edge_array(const std::vector<Edge>& edges);
 nb::object to_numpy(DenseMatrix matrix);
 /// The columns, offsets, indices and values.
 nb::object to_numpy(SparseMatrix matrix);

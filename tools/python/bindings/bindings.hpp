@@ -18,6 +18,7 @@ namespace nb = nanobind;
 
 void bind_arrays(nb::module_& module);
 void bind_fit(nb::module_& module);
+void bind_model(nb::module_& module);
 void bind_options(nb::module_& module);
 void bind_layout(nb::module_& module);
 void bind_report(nb::module_& module);

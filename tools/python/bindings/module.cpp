@@ -24,6 +24,7 @@ NB_MODULE(_core, extension) {  // NOLINT(readability-identifier-naming)
   bind_arrays(extension);
   bind_options(extension);
   bind_report(extension);
+  bind_model(extension);
   bind_fit(extension);
   bind_layout(extension);
   bind_stages(extension);

@@ -11,10 +11,11 @@ using Texts = std::vector<std::string>;
 
 // An input without arrays, which `fit` adds.
 void make_names(Input* self, Texts nodes, Texts features, Texts classes, Texts captions, Texts batches,
-                const std::optional<std::string>& encoding) {
+                const std::optional<std::string>& encoding, bool numbers_are_ids) {
   new (self) Input{.names = {.nodes = std::move(nodes),
                              .features = std::move(features),
                              .classes = std::move(classes),
+                             .numbers_are_ids = numbers_are_ids,
                              .captions = std::move(captions),
                              .batches = std::move(batches)},
                    .encoding = encoding ? std::make_shared<Encoding>(encoding_from_json(*encoding)) : nullptr};
@@ -48,8 +49,8 @@ nb::dict lists_of(const Table& table) {
 
 void bind_report(nb::module_& module) {
   nb::class_<Input>(module, "Names")
-      .def("__init__", make_names, "nodes"_a, "features"_a, "classes"_a, "captions"_a, "batches"_a,
-           "encoding"_a.none());
+      .def("__init__", make_names, "nodes"_a, "features"_a, "classes"_a, "captions"_a, "batches"_a, "encoding"_a.none(),
+           "numbers_are_ids"_a);
   module.def("report_page", report_page);
 }
 

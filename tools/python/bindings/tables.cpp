@@ -113,6 +113,7 @@ nb::dict read(Sources sources, const std::optional<std::variant<int64_t, Columns
   found["labels"] = input.labels.empty() ? nb::none() : view_in(owner, input.labels);
   found["nodes"] = input.names.nodes;
   found["first_node"] = input.names.first_node;
+  found["numbers_are_ids"] = input.names.numbers_are_ids;
   found["names"] = input.names.features;
   found["captions"] = input.names.captions;
   found["classes"] = input.names.classes;
@@ -138,6 +139,10 @@ void bind_tables(nb::module_& module) {
       .def_rw("text", &Sources::text)
       .def_rw("kinds", &Sources::kinds)
       .def_rw("ignore", &Sources::ignore)
+      .def("use_encoding",
+           [](Sources& sources, std::string_view json) {
+             sources.encoding = std::make_shared<Encoding>(encoding_from_json(json));
+           })
       .def_rw("decimal", &Sources::decimal)
       .def_rw("date_order", &Sources::date_order)
       .def_rw("feature_format", &Sources::feature_format)

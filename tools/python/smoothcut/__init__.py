@@ -8,13 +8,17 @@ from ._core import version as __version__
 from ._device import Device, DeviceInfo, devices
 from ._estimator import Estimator, NotFittedError, SmoothcutWarning
 from ._generate import Graph, generate
+from ._model import Assignment
 from ._stages import Metrics, Neighbours, Partition, kmeans, metrics, neighbours, propagate
 from .estimators import AGC, ASGC, NASGC, HoLe, Smoothcut
+
+load = Smoothcut.load
 
 __all__ = [
     "AGC",
     "ASGC",
     "NASGC",
+    "Assignment",
     "Device",
     "DeviceInfo",
     "Estimator",
@@ -30,6 +34,7 @@ __all__ = [
     "devices",
     "generate",
     "kmeans",
+    "load",
     "metrics",
     "neighbours",
     "pl",

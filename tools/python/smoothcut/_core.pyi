@@ -1,4 +1,5 @@
 # The extension that bindings/ builds. An `Exported` is a contiguous NumPy array or DLPack capsule of the exact type.
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -57,6 +58,7 @@ class Names:
         captions: Sequence[str],
         batches: Sequence[str],
         encoding: str | None,
+        numbers_are_ids: bool,
     ) -> None: ...
 
 class Outcome:
@@ -85,6 +87,27 @@ class Sources:
     feature_format: str
     index_base: int | None
     allow_unmatched: bool
+    def use_encoding(self, encoding: str, /) -> None: ...
+
+class Model:
+    coordinates: list[str]
+    batch: list[str]
+    @property
+    def columns(self) -> int: ...
+    @property
+    def can_predict(self) -> bool: ...
+    @property
+    def encoding(self) -> str | None: ...
+    @property
+    def chosen(self) -> int: ...
+    @staticmethod
+    def from_bytes(data: bytes, /) -> Model: ...
+    @staticmethod
+    def read(path: str | os.PathLike[str], /) -> Model: ...
+    @staticmethod
+    def of_clusters(numbers: NDArray[np.int32], ids: list[str], modularity: float, /) -> Model: ...
+    def to_bytes(self) -> bytes: ...
+    def tree(self) -> tuple[NDArray[np.int32], list[NDArray[np.int32]], NDArray[np.int32]]: ...
 
 class GeneratorOptions:
     nodes: int
@@ -112,6 +135,22 @@ def fit(
     has_edges: bool,
     coordinates: NDArray[np.float64],
     batches: NDArray[np.int32],
+    previous: Model | None,
+    known: str,
+) -> dict[str, Any]: ...
+def assign(
+    device: Device,
+    adjacency: Sparse,
+    features: Sparse | Dense,
+    names: Names,
+    outcome: Outcome,
+    show: Show | None,
+    has_edges: bool,
+    coordinates: NDArray[np.float64],
+    batches: NDArray[np.int32],
+    model: Model,
+    known: str,
+    are_listed: bool,
 ) -> dict[str, Any]: ...
 def read_tables(
     sources: Sources, edges: int | list[Column] | None, features: list[Column] | None

@@ -15,9 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._columns import streamed
 from ._device import Device, device_name, limit_in_bytes
 from ._gather import gather
 from ._inputs import Inputs, Roles
+from ._model import Known, Shares, as_fitted, column_names, earlier_model, node_frame
 from ._options import RandomState, describe_settings, make_options
 from ._profiles import names_of, notebook_view, profile_frame
 from ._progress import progress_bar
@@ -51,8 +53,8 @@ class Estimator:
         verbose: show the device, a progress bar and the result on standard error.
 
     After `fit`:
-        labels_: each node's cluster, from 0, largest cluster first.
-        embedding_, orders_, confidence_, learned_edges_: None where the method has none.
+        labels_: each node's cluster, from 0, largest cluster first; or with `previous`, its lasting number.
+        embedding_, orders_, confidence_, second_, learned_edges_: None where the method has none.
         edges_: the graph that was built, as edges x 2; None if it was given.
         history_: the loss of each epoch, and for HoLe the edges of each round.
         summary_: what the command line writes to summary.json.
@@ -103,6 +105,8 @@ class Estimator:
         features: Sequence[Hashable] | None = None,
         node_names: Any = None,
         feature_names: Any = None,
+        previous: Any = None,
+        known: Known = "auto",
         **table_options: Any,
     ) -> Self:
         """Clusters the nodes. No input is changed.
@@ -118,12 +122,22 @@ class Estimator:
         node_ids: the id of each row of X, or the name of the column that holds them; False for none.
         features: the columns or node attributes to use.
         node_names, feature_names: what the profiles and the report call the rows and the columns of a matrix X.
+        previous: only for Smoothcut, a fitted estimator, or the path of a result folder or of a saved model. Clusters
+            then keep its numbers, and nodes move only where the data have changed.
+        known: which nodes are those of `previous`. "auto" joins by ids, or takes the first rows if the input plainly
+            extends the earlier one; "rows" takes the first rows in any case; "none" says that all nodes are new.
         table_options: source_column, target_column, label_column, categorical, text, ignore, decimal, date_order,
             feature_format, index_base, bipartite and allow_unmatched, as on the command line; and kinds, a dict from
             columns to their kinds, or one kind for all.
         """
         started = time.perf_counter()
         options = make_options(self._method, self.get_params())
+        earlier = None if previous is None else earlier_model(previous)
+        X = streamed(X)
+        if earlier is not None:
+            coordinates, batch = as_fitted(earlier, X, adjacency, coordinates, batch)
+        elif known != "auto":
+            raise ValueError("known needs previous")
         inputs = gather(X, adjacency, Roles(edge_weight, node_ids, features, table_options), coordinates, batch)
         layout = inputs.layout
         labels, classes = inputs.scored_by(y)
@@ -137,14 +151,23 @@ class Estimator:
         with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
             arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
             found = _core.fit(
-                engine, *arrays, labels, names, outcome, show, layout.has_edges, layout.coordinates, layout.batches
+                engine,
+                *arrays,
+                labels,
+                names,
+                outcome,
+                show,
+                layout.has_edges,
+                layout.coordinates,
+                layout.batches,
+                earlier,
+                known,
             )
 
+        if (model := found["model"]) is not None:
+            model.coordinates, model.batch = column_names(coordinates, X), column_names(batch, X)
         self._keep(found, inputs)
-        if self.verbose:
-            print(found["description"], end="", file=sys.stderr)
-        for note in self.summary_["notes"]:
-            warnings.warn(note.replace("give -k", "give n_clusters"), SmoothcutWarning, stacklevel=2)
+        self._tell(found["description"], self.summary_["notes"])
         return self
 
     def fit_predict(self, X: Any = None, y: Any = None, **inputs: Any) -> NDArray[np.int32]:
@@ -153,12 +176,9 @@ class Estimator:
 
     def to_frame(self) -> Any:
         """A pandas table with the columns of clusters.csv, indexed by the nodes' ids."""
-        import pandas as pd
-
         self._check_fitted()
         columns = {"cluster": self.labels_, "order": self.orders_, "confidence": self.confidence_}
-        frame = pd.DataFrame({name: column for name, column in columns.items() if column is not None}, self.node_ids_)
-        return frame.rename_axis("node")
+        return node_frame(columns | {"second": vars(self).get("second_")}, self.node_ids_)
 
     def profiles(self) -> Any:
         """A pandas table with the columns of profiles.csv: each cluster's name, description and members."""
@@ -173,6 +193,8 @@ class Estimator:
     def report(self) -> str:
         """The report: one page of HTML that needs no network."""
         self._check_fitted()
+        if "_report_" not in vars(self):
+            raise NotFittedError("a loaded model has no report; call fit, or keep a pickle")
         return _core.report_page(self._report_)
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
@@ -238,11 +260,18 @@ class Estimator:
             print(f"using {device.name} ({device.model}){reason and ': '}{reason}", file=sys.stderr)
         return device
 
+    def _tell(self, description: str, notes: list[str]) -> None:
+        if self.verbose:
+            print(description, end="", file=sys.stderr)
+        for note in notes:
+            warnings.warn(note.replace("give -k", "give n_clusters"), SmoothcutWarning, stacklevel=3)
+
     def _keep(self, found: dict[str, Any], inputs: Inputs) -> None:
         self.labels_: NDArray[np.int32] = found["labels"]
         self.embedding_: NDArray[np.float32] | None = found["embedding"]
         self.orders_: NDArray[np.int32] | None = found["orders"]
         self.confidence_: NDArray[np.float32] | None = found["confidence"]
+        self.second_: NDArray[np.int32] | None = found["second"]
         self.learned_edges_: NDArray[np.int32] | None = found["learned_edges"]
         self.edges_: NDArray[np.int32] | None = found["edges"]
         self.n_features_in_: int = inputs.features.shape[1]
@@ -253,5 +282,7 @@ class Estimator:
         rounds = self.summary_.get("rounds", [])
         self.history_ |= {key: np.array([entry[key] for entry in rounds]) for key in (rounds[0] if rounds else ())}
         self._tree_: Tree | None = found["tree"]
+        self._model_: bytes | None = found["model"] and found["model"].to_bytes()
+        self._shares_: Shares | None = found["memberships"]
         self._report_: str = found["report"]
         self._profiles_: dict[str, list[Any]] = found["profiles"]

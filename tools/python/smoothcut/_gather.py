@@ -50,7 +50,9 @@ def _from_graph(graph: Graph, roles: Roles) -> Inputs:
     adjacency, nodes = _counted(graph, roles), len(graph.ids)
     if not (columns := graph.columns(roles.features, notes)):
         return Inputs(adjacency, no_features(nodes), graph.ids)
-    inputs = _tables.read(nodes, Table(columns, key=False), {"feature_format": "table", **roles.table_options})
+    inputs = _tables.read(
+        nodes, Table(columns, False, roles.encoding), {"feature_format": "table", **roles.table_options}
+    )
     inputs.adjacency, inputs.node_ids = adjacency, graph.ids
     inputs.notes += notes
     return inputs
@@ -118,7 +120,7 @@ def _without_edges(X: Any, rows: int, roles: Roles) -> Inputs:
     rows, cols = features.shape
     if cols == 0 and X is not None and not is_table(X):
         raise ValueError(f"X has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required without a graph.")
-    if rows == 1:
+    if rows == 1 and roles.is_fit:
         raise ValueError("X has only 1 sample, and clusters need more")
     nowhere = np.empty(0, np.int32)
     return Inputs(from_edges(nowhere, nowhere, None, rows), features, _given_ids(roles, rows), given_rows=rows)

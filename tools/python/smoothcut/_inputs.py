@@ -20,6 +20,8 @@ class Roles(NamedTuple):
     node_ids: Any
     features: Sequence[Hashable] | None
     table_options: dict[str, Any]
+    encoding: str | None = None  # A model's, by which a table of features is then read.
+    is_fit: bool = True
 
 
 @dataclass
@@ -37,6 +39,8 @@ class Inputs:
     row_index: Any = None  # That of X, if it is a pandas table.
     encoding: str | None = None  # How a table became the features, as JSON.
     captions: list[str] = field(default_factory=list)  # What a column of names calls the first nodes.
+    numbers_are_ids: bool = False  # Whether a table calls the nodes 0, 1, 2, ...
+    are_listed: bool = False  # Whether the features came as triplets.
 
     def _ids(self) -> Any:
         return range(self.features.shape[0]) if self.node_ids is None else self.node_ids.tolist()

@@ -34,6 +34,7 @@ def names_of(inputs: Inputs, classes: list[str], node_names: Any, feature_names:
         captions=captions,
         batches=inputs.layout.batch_names,
         encoding=inputs.encoding,
+        numbers_are_ids=inputs.numbers_are_ids,
     )
 
 

@@ -28,6 +28,7 @@ GIVEN = "(given)"
 class Table:
     columns: list[Column]
     key: Any = None  # The name of the column of weights or of ids; False for none, or None to have it found.
+    encoding: str | None = None
 
     @property
     def rows(self) -> int:
@@ -77,7 +78,7 @@ def feature_table(frame: Any, roles: Roles) -> Table:
         kept = [name for name in frame.columns if name in named or (ids is None and _core.names_a_role(str(name)))]
         names = list(dict.fromkeys([*kept, *roles.features]))
 
-    table = Table(columns_of(frame, names, vectors=True), ids)
+    table = Table(columns_of(frame, names, vectors=True), ids, roles.encoding)
     if index is not None and index.name is not None and (ids is None or (is_name(ids) and ids == index.name)):
         table.columns[:0], table.key = [of_series(GIVEN, index.to_series())], GIVEN
     elif index is not None and ids is None and not np.array_equal(index, np.arange(len(index))):
@@ -108,6 +109,8 @@ def _sources(edges: Table | int | None, features: Table | None, options: dict[st
         sources.weight_column = _column_name(edges.key)
     if features is not None:
         sources.id_column = _column_name(features.key)
+        if features.encoding is not None:
+            sources.use_encoding(features.encoding)
     return sources
 
 
@@ -167,7 +170,8 @@ def read(edges: Table | int | None, features: Table | None, options: dict[str, A
     matrix = Sparse(*found["features"]) if isinstance(found["features"], tuple) else Dense(found["features"])
     matrix.description = found["description"]
     # Triplets, and a table with repeated rows, have more rows than nodes.
-    merged = "repeated_rows" in dict(found["counts"]) or "feature" in dict(found["roles"][-1]).values()
+    are_listed = "feature" in dict(found["roles"][-1]).values()
+    merged = "repeated_rows" in dict(found["counts"]) or are_listed
     return Inputs(
         Sparse(cols, offsets, indices, weights if len(weights) and not pattern else None),
         matrix,
@@ -179,5 +183,7 @@ def read(edges: Table | int | None, features: Table | None, options: dict[str, A
         found["classes"],
         0 if features is None or merged else features.rows,
         encoding=found["encoding"],
+        numbers_are_ids=found["numbers_are_ids"],
+        are_listed=are_listed,
         captions=found["captions"],
     )
