@@ -200,8 +200,11 @@ class Reader {
       input.labels = storage->labels;
       input.names.classes = std::move(labels.names);
     }
-    if (clusters_read_)
-      result.clusters = on_nodes(*clusters_read_, LabelOrigin::own_file, clusters_.path, "clusters").classes;
+    if (clusters_read_) {
+      NodeLabels clusters = on_nodes(*clusters_read_, LabelOrigin::own_file, clusters_.path, "clusters");
+      result.clusters = std::move(clusters.classes);
+      result.names = std::move(clusters.names);
+    }
     note_idle_options(reading_);
     input.storage = storage;
     input.counts = std::move(reading_.counts);

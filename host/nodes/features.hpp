@@ -72,6 +72,8 @@ class Features {
   bool is_sparse() const { return sparse_.view().offsets != nullptr; }
   /// Whether its products neither allocate nor upload, and so can be recorded.
   bool is_resident() const { return !mapping_ && !pending_; }
+  /// If it is sparse: its entries, before any offsets.
+  const Csr& entries() const { return sparse_.view(); }
 
   /// The work of a product with one column, in dense multiply-adds.
   double product_cost() const {

@@ -137,12 +137,19 @@ struct Run {
   std::optional<Diagnosis> diagnosis;
   std::vector<Round> rounds;
   std::optional<Lineage> lineage;
-  /// With a lineage, each cluster's lasting number, which is what users are shown. Clusters without nodes come last.
+  /// With a lineage, each cluster's lasting number, which is what users are shown. `assign` leaves the clusters in
+  /// the model's order, and some may have no nodes.
   std::vector<std::int32_t> numbers;
 
   std::int32_t number(std::int32_t cluster) const {
     return numbers.empty() || cluster < 0 ? cluster : numbers[cluster];
   }
+  /// Such as `run.numbered(run.clusters)`.
+  std::vector<std::int32_t> numbered(std::vector<std::int32_t> labels) const {
+    for (std::int32_t& label : labels) label = number(label);
+    return labels;
+  }
+  bool is_assigned() const { return lineage && lineage->is_assigned; }
 };
 
 /// An even sample of up to 2,048 nodes, with their rows of the best run's embedding.

@@ -112,6 +112,7 @@ struct ClusteringSource {
 struct Clustering {
   Input input;
   std::vector<std::int32_t> clusters;  ///< For each node of `input`, from 0 without gaps; -1 if the file gives none.
+  std::vector<std::string> names;      ///< Of the clusters, unless the file numbers them just so.
 };
 
 /// Joins a clustering to a graph, to labels or to both. Without a graph the nodes are the clustering's, with no edges.

@@ -12,8 +12,8 @@ struct Names {
   std::vector<std::string> features;
   std::vector<std::string> classes;
   std::int64_t first_node = 0;  ///< The number of the first node, if they have no names.
-  bool numbers_are_ids =
-      false;  ///< Whether the input calls them by those numbers, which otherwise only count its rows.
+  /// Whether the input calls them by those numbers, which otherwise only count its rows.
+  bool numbers_are_ids = false;
   /// What people call the first nodes, from a column such as `name`. They need not differ, and may be empty.
   std::vector<std::string> captions;
   std::vector<std::string> batches;

@@ -12,6 +12,7 @@
 #include "smoothcut/layout.hpp"
 #include "smoothcut/learned_graph.hpp"
 #include "smoothcut/metrics.hpp"
+#include "smoothcut/model.hpp"
 #include "smoothcut/names.hpp"
 #include "smoothcut/options.hpp"
 #include "smoothcut/plan.hpp"

@@ -150,16 +150,4 @@ struct ExplainNodes {
   }
 };
 
-/// The posterior probability of each node's cluster.
-struct RateNodes {
-  Likelihoods likelihoods;
-  const int32_t* labels;
-  float* out;
-  SMOOTHCUT_HD void operator()(int64_t i) const {
-    const float discount = likelihoods.discount(i);
-    const float normaliser = likelihoods.log_normaliser(i, likelihoods.best(i, 1, discount), 1, discount);
-    out[i] = lesser(exponential(likelihoods.logit(i, labels[i], 1, discount) - normaliser), 1.0F);
-  }
-};
-
 }  // namespace smoothcut::ops

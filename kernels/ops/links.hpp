@@ -221,7 +221,7 @@ struct TakeBestOffers {
 };
 
 /// The posterior of the planted-partition model with Gaussian features, between a node's two best offers and all the
-/// other clusters together. Those have no links, and their centres are spread as the whitened features are.
+/// other clusters together. Their centres are spread as the whitened features are.
 struct WeighOffers {
   Turn turn;
   const BestOffers* offers;
@@ -234,7 +234,8 @@ struct WeighOffers {
   float link_logit;    ///< log(the rate of edges inside clusters / that between)
   float typical_cost;  ///< For each unit of degree, what the volume of a typical cluster takes from the gain.
   int64_t nodes;
-  float* confidence;  ///< If it is given, it takes the probability of each node's cluster, and no node moves.
+  Matrix logits;  ///< If given, it takes those of the two offers and of the rest, and no node moves.
+  int32_t* listed;
 
   /// log(size N(x; centre, 1 / precision) / N(x; 0, 1)) + link_logit gain, without the node in its cluster.
   SMOOTHCUT_HD float logit(int64_t row, const Offer& offer) const {
@@ -258,20 +259,27 @@ struct WeighOffers {
   SMOOTHCUT_HD void operator()(int64_t run) const {
     const int64_t row = turn.row(run);
     const BestOffers& best = offers[run];
-    if (best.first.cluster < 0) return;
+    if (logits.data == nullptr && best.first.cluster < 0) return;
     const float first = logit(row, best.first);
     const float second = logit(row, best.second);
-    if (confidence == nullptr) {
+    if (logits.data == nullptr) {
       moves.move(row, second > first ? best.second.cluster : best.first.cluster);
       return;
     }
-    const int64_t others =
-        nodes - sizes[best.first.cluster] - (best.second.cluster < 0 ? 0 : sizes[best.second.cluster]);
-    const float rest = logarithm(static_cast<float>(others) + 1e-6F) -
-                       link_logit * typical_cost * static_cast<float>(moves.degrees[row]) / kLinkUnit;
-    const int32_t label = moves.labels[row];
-    const float own = label == best.first.cluster ? first : label == best.second.cluster ? second : -1e30F;
-    confidence[row] = 1 / (exponential(first - own) + exponential(second - own) + exponential(rest - own));
+    const int64_t others = nodes - (best.first.cluster < 0 ? 0 : sizes[best.first.cluster]) -
+                           (best.second.cluster < 0 ? 0 : sizes[best.second.cluster]);
+    logits(row, 0) = first;
+    logits(row, 1) = second;
+    // Each edge that leads to neither offer favours some other cluster, which is taken to be of the second's size.
+    const float degree = static_cast<float>(moves.degrees[row]) / kLinkUnit;
+    const float favoured = best.second.cluster < 0 ? 0
+                                                   : greater(degree - best.first.links - best.second.links, 0.0F) *
+                                                         static_cast<float>(sizes[best.second.cluster]);
+    logits(row, 2) = logarithm(static_cast<float>(others) + favoured * exponential(link_logit) + 1e-6F) -
+                     link_logit * typical_cost * degree;
+    listed[3 * row] = best.first.cluster;
+    listed[3 * row + 1] = best.second.cluster;
+    listed[3 * row + 2] = -1;
   }
 };
 
@@ -280,16 +288,6 @@ struct GatherAmounts {
   const int32_t* rows;
   int64_t* out;
   SMOOTHCUT_HD void operator()(int64_t i) const { out[i] = amounts[rows[i]]; }
-};
-
-/// Nothing is known of a node with neither edges nor features.
-struct DoubtUnknown {
-  const int64_t* degrees;
-  const float* described;  ///< Null if no node is.
-  float* confidence;
-  SMOOTHCUT_HD void operator()(int64_t i) const {
-    if (degrees[i] == 0 && (described == nullptr || described[i] == 0)) confidence[i] = 0;
-  }
 };
 
 /// The weight inside clusters, from rows of which only some edges were seen: each is scaled up to its whole degree.

@@ -16,6 +16,7 @@
 #include "kernels/ops/labels.hpp"
 #include "kernels/ops/links.hpp"
 #include "kernels/ops/matrix.hpp"
+#include "kernels/ops/membership.hpp"
 #include "kernels/ops/neighbours.hpp"
 #include "kernels/ops/packing.hpp"
 #include "kernels/ops/pairs.hpp"
@@ -50,10 +51,14 @@ using Map = std::variant<
     // labels.hpp and links.hpp
     Iota<int32_t>, Iota<int64_t>, LookUp, LeastByLabel, AddByLabel, FoldRows, ToFixedPoint, AtLeast, NumberListed,
     KeepGroups, PlaceRest, RestoreEmptied, CountPairs, FindPairs, AddLinks, DescribedLinks, JoinEnds, JoinRoots,
-    FindRoots, FollowMoves, EdgeDistances, WeighByLikeness, TakeBestOffers, GatherAmounts, DoubtUnknown, WeighOffers,
+    FindRoots, FollowMoves, EdgeDistances, WeighByLikeness, TakeBestOffers, GatherAmounts, WeighOffers,
     BuildRows<InsideEdges>,
     // block_model.hpp
-    ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, RateNodes, ScaleRows,
+    ShrinkCentres, GaussianLogits, WordWeights, BayesLogits, Margins, UpdateBeliefs, ExplainNodes, ScaleRows,
+    // membership.hpp
+    JointLogits, FindRivals, Reconsider, Softmax, MixBeliefs, DrawClusters, AddShares, ReadShares,
+    BuildRows<LikelyClusters>, VoteOfPrototypes, DistanceToCentres, KeepByValue, DropPlaced, MarkInformed,
+    KeepPlacedRows, DrawWitnesses, LostWitnesses,
     // encoder.hpp and hole_loss.hpp
     ScaleEncoded, EncodedGradient, EdgeTerms, OwnPair, AddScaledRows, AddDecorrelation, StudentAssignments,
     SharpenTarget, StudentGradient, LargestShare, KeepIfLowest, CloseEpoch, DrawPartners,

@@ -1,6 +1,6 @@
 set(libraries smoothcut::io smoothcut_flags fmt::fmt OpenMP::OpenMP_CXX)
-add_executable(smoothcut_io_tests encoding_test.cpp round_trip_test.cpp)
-target_link_libraries(smoothcut_io_tests PRIVATE ${libraries} GTest::gtest GTest::gtest_main ${SMOOTHCUT_RAPIDCHECK})
+add_executable(smoothcut_io_tests encoding_test.cpp round_trip_test.cpp model_file_test.cpp fuzz_model.cpp)
+target_link_libraries(smoothcut_io_tests PRIVATE ${libraries} ZLIB::ZLIB GTest::gtest GTest::gtest_main ${SMOOTHCUT_RAPIDCHECK})
 target_compile_options(smoothcut_io_tests PRIVATE -O0)
 add_test(NAME io COMMAND smoothcut_io_tests)
 set_tests_properties(io PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=500")

@@ -72,3 +72,4 @@ def test_an_outside_project_builds_against_the_installed_library(tmp_path):
     run(prefix / "bin/smoothcut", "generate", "--nodes", "300", "-k", "3", "--out", tmp_path / "graph.npz")
     summary = json.loads(run(tmp_path / "build/files", tmp_path / "graph.npz"))
     assert summary["metrics"]["acc"] > 0.8
+    assert run(tmp_path / "build/models", *[tmp_path / "graph.npz"] * 2, tmp_path / "model.smoothcut") == "1\n"

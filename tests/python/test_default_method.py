@@ -121,7 +121,7 @@ def test_stray_pairs_take_no_clusters_and_an_empty_node_has_no_confidence(tmp_pa
     values = np.vstack([features, np.random.default_rng(0).normal(0, 0.5, (2000, 30)), np.zeros(30)])
     summary = cluster(save(tmp_path / "graph.npz", strays, values, np.append(labels, [-1] * 2001)), tmp_path, "-k", 4)
     assert summary["metrics"]["acc"] > 0.9
-    assert (tmp_path / "clusters.csv").read_text().endswith(",0.0000\n")
+    assert (tmp_path / "clusters.csv").read_text().split(",")[-2] == "0.0000"
 
 
 def test_markers_are_the_planted_words(graph, tmp_path):

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/earlier_result.hpp"
 #include "tools/cli/input_options.hpp"
 #include "tools/cli/on_ranks.hpp"
 #include "tools/cli/output_folder.hpp"
@@ -24,6 +25,8 @@ struct Arguments {
   std::string method = std::string(method_names().front());
   std::string preset;
   std::string clusters = "auto";
+  std::optional<std::string> previous;
+  Known known = Known::automatic;
   Extras extras;
   bool quiet = false;
   bool dry_run = false;
@@ -108,9 +111,13 @@ void run(const Arguments& arguments) {
   const bool writes = is_writer() && !arguments.out.empty();
   const bool shows = is_writer() && !arguments.quiet;
   if (writes) check_writable(arguments.out, outcome.files);
-  Input input = read_for_share(on_threads(arguments.sources, arguments.device.threads));
+  const std::optional<Model> earlier =
+      arguments.previous ? std::optional(read_model(*arguments.previous)) : std::nullopt;
+  const Sources sources = earlier ? sources_for(*earlier, arguments.sources) : arguments.sources;
+  Input input = read_for_share(on_threads(sources, arguments.device.threads));
   if (writes) refuse_replacing(arguments.out, outcome.files, arguments.sources, input);
   if (ranks() == nullptr) validate(input.layout, input.features, outcome.options);
+  const std::vector<int32_t> rows = earlier ? known_rows(*earlier, input, arguments.known) : std::vector<int32_t>();
   const OwnRows share = share_of(input);
   outcome.input_counts = input.counts;
   outcome.input_notes = input.notes;
@@ -140,10 +147,12 @@ void run(const Arguments& arguments) {
   }
   {
     ProgressBar bar;
-    outcome.result = cluster(device, share.layout, share.features, outcome.options, [&](const Progress& progress) {
+    const auto show = [&](const Progress& progress) {
       if (shows) bar.show(progress);
       return true;
-    });
+    };
+    outcome.result = earlier ? cluster(device, share.layout, share.features, outcome.options, {*earlier, rows}, show)
+                             : cluster(device, share.layout, share.features, outcome.options, show);
   }
   gather_peaks(outcome);
   if (!is_writer()) {
@@ -152,7 +161,7 @@ void run(const Arguments& arguments) {
   }
   if (!input.layout.adjacency) input.adjacency = outcome.result.layout.edges.view();
   score_runs(outcome, input.adjacency, input.labels);
-  write_results(arguments.out, arguments.sources, input, outcome, elapsed);
+  write_results(arguments.out, sources, input, outcome, elapsed);
   const std::vector<std::string> all_notes = notes(outcome);
   print_notes(std::span(all_notes).subspan(input.notes.size()));
   fmt::print("{}", describe(outcome));
@@ -169,6 +178,10 @@ void add_cluster(CLI::App& app) {
       ->capture_default_str();
   command.add_option("--out", arguments->out, "The folder for clusters.csv, report.html and summary.json")
       ->type_name("DIR");
+  add_known_options(
+      command, arguments->known,
+      command.add_option("--previous", arguments->previous, "An earlier result, whose clusters keep their numbers")
+          ->type_name("DIR"));
   command.add_option("--method", arguments->method, fmt::format("{}", fmt::join(method_names(), ", ")))
       ->type_name("NAME")
       ->capture_default_str();

@@ -8,6 +8,7 @@
 namespace smoothcut::cli {
 
 void add_cluster(CLI::App& app);
+void add_assign(CLI::App& app);
 void add_info(CLI::App& app);
 void add_score(CLI::App& app);
 void add_convert(CLI::App& app);

@@ -25,6 +25,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer("Example:\n  smoothcut generate --out graph.npz\n  smoothcut cluster graph.npz --out out");
   cli::add_cluster(app);
+  cli::add_assign(app);
   cli::add_info(app);
   cli::add_score(app);
   cli::add_convert(app);

@@ -15,8 +15,11 @@ constexpr int64_t kTestableNodes = 64;
 
 }  // namespace
 
-Ground::Ground(const Problem& problem)
-    : problem_(problem), backend_(problem.backend), derived_(problem.origin == GraphOrigin::features) {
+Ground::Ground(const Problem& problem, const Structure* known)
+    : problem_(problem),
+      backend_(problem.backend),
+      climbs_(known == nullptr),
+      derived_(problem.origin == GraphOrigin::features) {
   const Reduced* features = problem.reduced();
   if (features != nullptr) {
     const PreparedFeatures& prepared = features->prepared();
@@ -31,7 +34,8 @@ Ground::Ground(const Problem& problem)
                 false);
   }
   prepare_clarity();
-  if (!derived_) test_edges();
+  if (!derived_ && climbs_) test_edges();
+  if (!derived_ && !climbs_) structure_.edges = known->edges;
 
   const Csr& given = plain_->graph;
   const bool is_untestable = given.cols < kTestableNodes && (given.all_entries() - given.cols) / 2 >= given.cols;
@@ -62,6 +66,7 @@ void Ground::climb_graph(const Observed& observed, bool weighs) {
     points_ = mean_of_orders(observed.signal(observed.random_walk(), kLeadingColumns), kPointOrder);
     if (observed.features()->are_words()) normalise_rows(backend_, points_);
   }
+  if (!climbs_) return;
   if (weighs) {
     weighted_ = weigh_by_likeness(backend_, adjacency_.view(), points_);
     weighted_links_.emplace(backend_, weighted_.view());

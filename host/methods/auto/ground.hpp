@@ -10,7 +10,8 @@ namespace smoothcut {
 /// that follows. Where only the columns have, that is the graph of their nearest neighbours.
 class Ground {
  public:
-  explicit Ground(const Problem& problem);
+  /// With an earlier verdict on the edges, it climbs no ladder.
+  explicit Ground(const Problem& problem, const Structure* known = nullptr);
   Ground(const Ground&) = delete;
   Ground& operator=(const Ground&) = delete;
   ~Ground() = default;
@@ -55,6 +56,7 @@ class Ground {
   std::optional<Graph> neighbours_;
   std::optional<Observed> own_;
   const Observed* observed_ = nullptr;
+  bool climbs_;
   bool derived_;
   double say_ = 0;
   Structure structure_;
