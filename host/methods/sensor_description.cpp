@@ -90,7 +90,7 @@ Presets sensor_presets() {
   if constexpr (std::is_same_v<Sensor, Asgc>) {
     // The published scores are those of the even mixture of all orders, which the published weights and rates leave.
     cora.max_order = 25;
-    cora.lambda_sep = 18;
+    cora.lambda_sep = 19;
     citeseer.stop = StoppingRule::paper;
     citeseer.stop_threshold = 0.1;
     for (SensorOptions* even : {&cora, &citeseer}) {

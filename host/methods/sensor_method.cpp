@@ -10,6 +10,8 @@
 namespace smoothcut {
 namespace {
 
+// The default method has a cut of each order to choose from. A sensor has one embedding, so it is cut several times.
+constexpr uint64_t kCutAttempts = 3;
 constexpr std::array kPaperBalances{3.0, 4.0, 5.0, 10.0, 20.0, 30.0, 40.0, 50.0};
 
 // The default method's choice of N mixes 0 to N full steps, which smooths about as much as 1 to 2N - 1 half steps.
@@ -27,7 +29,9 @@ Labels final_partition(const Problem& problem, MatrixBuffer& embedding, FinalPar
   const Observed& observed = problem.observed();
   Candidates candidates = observed.candidates({.clusters = problem.options.clusters});
   const auto cut = [&](ConstMatrix rows) {
-    candidates.enter_cuts(observed.reached_rows(rows), observed.features()->are_words(), problem.seed);
+    const MatrixBuffer reached = observed.reached_rows(rows);
+    for (uint64_t attempt = 0; attempt < kCutAttempts; ++attempt)
+      candidates.enter_cuts(reached, observed.features()->are_words(), problem.seed * kCutAttempts + attempt);
     return observed.leader(candidates, rows);
   };
   const SvdPlan narrowing{.rank = observed.features()->features().cols(), .seed = problem.seed, .max_iterations = 4};
