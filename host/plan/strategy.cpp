@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kAlwaysTrainedWhole = 32'768;
 constexpr int64_t kTrainingSample = 8192;
 // Without a preset the sensor is small and the partition is refined, and fewer nodes train it as well.
-constexpr int64_t kSmallTrainingSample = 1024;
+constexpr int64_t kSmallTrainingSample = 2048;
 constexpr int32_t kStoredOrders = 34;
 
 // The most clusters for which anything is held for each node.
@@ -69,7 +69,7 @@ void plan_training(const Backend& backend, const Survey& input, const Options& o
                                std::min(reduced ? kSmallTrainingSample : kTrainingSample, budget / cached_bytes)));
   if (sensor.sample) {
     nodes = std::min<int64_t>(nodes, *sensor.sample);
-  } else if (reduced && sensor.ordering != Ordering::projected && nodes > 4 * sample) {
+  } else if (reduced && sensor.ordering != Ordering::projected && nodes > 2 * sample) {
     nodes = sample;
   } else if (input.ranks > 0 && nodes > std::min(kAlwaysTrainedWhole, budget / cached_bytes)) {
     nodes = sample;
