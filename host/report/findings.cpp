@@ -134,9 +134,9 @@ std::string changes(const Lineage& lineage, int64_t nodes) {
     if (const int64_t count = std::ranges::count(lineage.changes, kind, &Change::kind); count > 0)
       events.push_back(counted(count, name));
   }
-  return fmt::format("Since the earlier result, {} came, {} left, and {} of the {} that stayed changed cluster. {}.",
+  return fmt::format("Since the earlier result, {} came and {} left. Of the {} that stayed, {} changed cluster. {}.",
                      counted(nodes - lineage.known_nodes, "node"), grouped(lineage.missing_nodes),
-                     grouped(lineage.moved_nodes), grouped(lineage.known_nodes),
+                     grouped(lineage.known_nodes), grouped(lineage.moved_nodes),
                      events.empty() ? "The clusters are the same ones" : "That made " + in_a_row(events));
 }
 
@@ -148,7 +148,8 @@ std::vector<std::string> findings(const Outcome& outcome, const Profiles& profil
   std::vector<std::string> told{count_found(outcome),
                                 run.lineage ? changes(*run.lineage, outcome.result.input.nodes) : "",
                                 clarity(run, profiles, origin)};
-  if (run.diagnosis && run.diagnosis->structure.exists()) told.push_back(stability(profiles));
+  // After an earlier result, stability only repeats what the changes have said.
+  if (run.diagnosis && run.diagnosis->structure.exists() && !run.lineage) told.push_back(stability(profiles));
   if (run.diagnosis) told.push_back(decision(run.diagnosis->influence, origin));
   std::erase(told, "");
   return told;

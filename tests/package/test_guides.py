@@ -27,14 +27,14 @@ def test_accounts_keep_their_clusters_and_a_ring_is_new(tmp_path):
     page = show(tmp_path / "result2")
     name = pd.read_csv(tmp_path / "result2/profiles.csv", index_col="cluster")["name"][6]
     assert [item.text() for item in page.part("changes").all("li")] == [
-        f"6 {name} is new, with {sum(second == 6)} nodes."
+        f"6 ({name}) is new, with {sum(second == 6)} nodes."
     ]
     assert (
         [badge.text() for badge in page.having("badge")]
         == ["new"]
         == [page.part("cluster-6").having("badge")[0].text()]
     )
-    assert "150 nodes came, 0 left" in page.part("findings").text()
+    assert "150 nodes came and 0 left" in page.part("findings").text()
 
 
 def test_the_tissues_domains_are_found_and_named(tmp_path):

@@ -75,7 +75,10 @@ function cardsPart(data) {
     summary.clusters > clusters.length && `The ${whole(clusters.length)} largest of ${whole(summary.clusters)}.`,
     has(Boolean) ? "Each card lists what marks the cluster, strongest first." : summary.features > 0 && "No feature marks any cluster.",
     has(([list, , , elsewhere]) => list && elsewhere) && "A shaded word or feature has the share of the nodes that have it, here / elsewhere.",
-    clusters.some((cluster) => "stability" in cluster) && "Stability runs from 0 to 1, and is good from 0.75.",
+    clusters.some((cluster) => "stability" in cluster) &&
+      (summary.chosen.embedding === "previous"
+        ? "Stability is its overlap with the most like cluster of the earlier result, from 0 to 1."
+        : "Stability runs from 0 to 1, and is good from 0.75."),
     data.rows_sampled && "The figures of large clusters come from an even sample of their nodes.",
     links?.sampled && `Links and the best-connected nodes are estimated from ${counted(links.edges, "edge")}.`,
   ];

@@ -25,7 +25,8 @@ function heading({ summary, findings }) {
 // A number may be that of a cluster which has no card, or has ended.
 function numbered(data, number) {
   const place = placeOf(data, number);
-  return place < 0 ? html("b", {}, String(number)) : [clusterLink(data, place), " ", userText(data.clusters[place].name)];
+  const name = data.clusters[place]?.name;
+  return place < 0 ? html("b", {}, String(number)) : [clusterLink(data, place), name && [" (", userText(name), ")"]];
 }
 
 function changesCard(data) {
