@@ -26,6 +26,15 @@ std::string launcher_fault(int ranks) {
   return {};
 }
 
+const mpi::Module& load_mpi() {
+  try {
+    return load_module<mpi::Module, InputError>(mpi::kModuleFile, mpi::kModuleSymbol, "MPI");
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}; install an MPI, such as Debian's libopenmpi-dev, and build with it", error.what()));
+  }
+}
+
 const nccl::Module* find_nccl() {
   try {
     return &load_module<nccl::Module, DeviceError>(nccl::kModuleFile, nccl::kModuleSymbol, "NCCL");
@@ -74,7 +83,7 @@ struct Ranks::State {
 };
 
 Ranks::Ranks() : state_(std::make_unique<State>()) {
-  state_->world = load_module<mpi::Module, InputError>(mpi::kModuleFile, mpi::kModuleSymbol, "MPI").start();
+  state_->world = load_mpi().start();
   if (const std::string fault = launcher_fault(size()); !fault.empty()) {
     state_.reset();
     throw InputError(fault);

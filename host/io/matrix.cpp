@@ -112,7 +112,14 @@ Matrix as_sparse(const Matrix& matrix) {
 Matrix transposed(const Matrix& matrix) {
   if (const auto* dense = std::get_if<DenseView>(&matrix.view)) {
     DenseMatrix result{dense->cols, dense->rows, std::vector<float>(dense->values.size())};
-    transpose(dense->values.data(), dense->rows, dense->cols, result.values.data());
+    // Its rows are read side by side, for which a mapped file's large pages would not fit a memory limit.
+    std::vector<float> copy;
+    if (is_memory_limited()) {
+      copy.reserve(dense->values.size());
+      keep_pages_small(copy.data());
+      copy.assign(dense->values.begin(), dense->values.end());
+    }
+    transpose(copy.empty() ? dense->values.data() : copy.data(), dense->rows, dense->cols, result.values.data());
     return held(std::move(result));
   }
   const auto& sparse = std::get<SparseView>(matrix.view);

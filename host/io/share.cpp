@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "host/core/overloaded.hpp"
+#include "host/core/refuse.hpp"
 #include "host/io/arrays/npy.hpp"
 #include "host/nodes/mapped.hpp"
 #include "host/nodes/validate.hpp"
@@ -75,6 +76,10 @@ OwnRows own_share(Ranks& ranks, const Input& input) {
     std::vector<int64_t> feature_offsets;
     FeatureDescription description;
   };
+  for (const int64_t size : {input.adjacency.rows, std::ssize(input.adjacency.indices), cols_of(input.features)}) {
+    if (ranks.gather(size) != std::vector(ranks.size(), size))
+      refuse("the ranks see different graphs; the folder must be the same on every host");
+  }
   const std::vector<int64_t> firsts = balanced_blocks(ranks.world(), input.adjacency);
   const int64_t first = firsts[ranks.rank()];
   const int64_t last = firsts[ranks.rank() + 1];

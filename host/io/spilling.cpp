@@ -145,9 +145,9 @@ void* from_disk(size_t bytes) {
     give_up("an array of {} MiB does not fit in memory, nor in a file at {}: {}", bytes / kMebibyte, name.data(),
             std::strerror(error));  // NOLINT(concurrency-mt-unsafe)
   }
-  // Reading ahead makes pages of up to 2 MiB, and a small limit cannot hold one for each column of a table.
-  if (state.limit > 0 && state.limit < kLimitForLargePages) madvise(memory, bytes, MADV_RANDOM);
   io::watch_mapping(memory, bytes);
+  // It may be one column of many.
+  if (std::cmp_less(bytes, state.limit / 2)) io::keep_pages_small(memory);
   return memory;
 }
 
@@ -235,6 +235,10 @@ void io::watch_mapping(void* address, size_t bytes) {
   const std::lock_guard held(state.lock);
   if (state.count == state.mappings.size()) throw std::bad_alloc();
   state.mappings[state.count++] = {address, bytes};
+}
+
+void io::keep_pages_small(void* memory) {
+  if (state.limit > 0 && state.limit < kLimitForLargePages) madvise(memory, find_mapping(memory, false), MADV_RANDOM);
 }
 
 void io::unmap(void* address, size_t bytes) noexcept {

@@ -17,6 +17,10 @@ int64_t spilling_window();
 /// As realloc, for what `allocate_pageable` gave, of which so many bytes are used. It throws in place of failing.
 void* resize_pageable(void* memory, size_t used, size_t bytes);
 
+/// For a new array whose columns will be read side by side. Reading ahead makes pages of up to 2 MiB, and a small limit
+/// cannot hold one for each column.
+void keep_pages_small(void* memory);
+
 /// A mapping of a file, whose pages Spilling may give up until `unmap`.
 void watch_mapping(void* address, size_t bytes);
 void unmap(void* address, size_t bytes) noexcept;

@@ -75,6 +75,14 @@ def test_arrays_of_other_types_and_orders(tmp_path: Path) -> None:
     assert np.array_equal(np.load(tmp_path / "limited/features.npy"), features)
 
 
+def test_features_with_a_column_for_each_node(tmp_path: Path) -> None:
+    rng = np.random.default_rng(0)
+    np.save(tmp_path / "edges.npy", rng.integers(NODES, size=(10 * NODES, 2)))
+    np.save(tmp_path / "x.npy", rng.random((200, NODES), np.float32))
+    sources = (tmp_path / "edges.npy", "--features", tmp_path / "x.npy", "--transpose-features")
+    assert_converts_as_without_a_limit(tmp_path, *sources)
+
+
 def test_ids_that_do_not_fit_are_refused_within_the_limit(tmp_path: Path) -> None:
     ends = np.arange(4_000_000, dtype=np.int32).reshape(-1, 2)
     (tmp_path / "edges.csv").write_bytes(b"source,target\n" + as_lines(ends, 7, "n"))

@@ -202,6 +202,16 @@ def test_what_one_rank_cannot_read_ends_all(planted: Path, earlier: Path, writer
     assert files_in(earlier) == before
 
 
+def test_hosts_with_different_folders_are_refused(planted: Path, words: Path, tmp_path: Path) -> None:
+    assert_refused(mpirun("-n", 1, *fit(planted, tmp_path), ":", "-n", 2, *fit(words, tmp_path)), "different graphs")
+
+
+def test_the_program_needs_no_mpi_until_it_is_asked_for(planted: Path, tmp_path: Path) -> None:
+    alone = [shutil.copy(BUILD / "smoothcut", tmp_path), "cluster", planted, "--out", tmp_path / "out"]
+    subprocess.run(alone, capture_output=True, check=True)
+    assert_refused(subprocess.run([*alone, "--mpi"], capture_output=True, text=True, check=False), "install an MPI")
+
+
 def test_ranks_of_another_launcher_do_not_each_fit_alone(planted: Path, tmp_path: Path) -> None:
     command = list(map(str, ["env", "PMI_SIZE=4", *fit(planted, tmp_path)]))
     assert_refused(subprocess.run(command, capture_output=True, text=True, check=False), "4 ranks were started")

@@ -15,6 +15,8 @@ file(GLOB sources CONFIGURE_DEPENDS simulator.cpp ptx/*.cpp machine/*.cpp instru
 add_library(simulated_gpu SHARED ${sources})
 target_include_directories(simulated_gpu SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(simulated_gpu PRIVATE smoothcut_flags Eigen3::Eigen OpenMP::OpenMP_CXX ${SMOOTHCUT_ZSTD})
+# The twins' own symbol version keeps them in use where a program links the real cuBLAS too.
+target_link_options(simulated_gpu PRIVATE LINKER:--default-symver)
 set_source_files_properties(runtime/blas.cpp PROPERTIES
   COMPILE_DEFINITIONS EIGEN_DONT_PARALLELIZE COMPILE_OPTIONS -Wno-maybe-uninitialized)
 # It runs where it was built. Its loops over lanes must be vectorised, and round as each instruction says.

@@ -87,6 +87,7 @@ Array<T> read_as(const StoredArray& array) {
     return {std::span(reinterpret_cast<const T*>(array.data.end - array.data.size), count), array.data.owner};
   }
   const auto [values, owner] = allocate<T>(count);
+  if (array.column_major) keep_pages_small(values.data());
   if constexpr (std::is_same_v<T, Stored>) {
     read_items(array, values);
   } else {

@@ -303,6 +303,7 @@ class FeatureTable {
     columns_ = table_.typed ? table_.typed->columns : std::vector<Column>(table_.width);
     if (table_.typed) return;
     const std::shared_ptr<char> memory = allocate_bytes(read.numbers.size() * sizeof(float));
+    keep_pages_small(memory.get());
     auto* const numbers = reinterpret_cast<float*>(memory.get());
     transpose(std::exchange(read.numbers, {}).data(), rows_, std::ssize(as_numbers), numbers);
     for (size_t at = 0; at < as_numbers.size(); ++at)
