@@ -46,7 +46,7 @@ class Suite {
     add("ceiling/copy", [this](auto& state) { copy(state); });
     add("ceiling/gemm", [this](auto& state) { gemm_rate_ = gemm(state, on_gpu_ ? 8192 : 2048, 4096, 4096); });
     const int64_t scale = on_gpu_ ? 1 : 8;
-    for (const GraphShape& shape : {GraphShape{"tiny", 200, 600, 24, 3},
+    for (const GraphShape& shape : {GraphShape{"tiny", 800, 1200, 24, 3},
                                     {"small_wide", 2708, 5278, 624, 3},
                                     {"small_narrow", 2708, 5278, 16, 3},
                                     {"arxiv", 169'343, 1'200'000, 128, 2.5},

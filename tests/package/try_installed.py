@@ -31,7 +31,10 @@ EXTRAS = ("libcublas", "libarrow", "libparquet")
 
 def check_self_contained():
     package = Path(smoothcut.__file__).parent
-    for binary in [package / "smoothcut", *package.glob("*.so")]:
+    # These two must take the machine's own libraries, with all that those need.
+    on_ranks = {package / f"libsmoothcut_{name}.so" for name in ("mpi", "nccl")}
+    assert not [*package.parent.rglob("libmpi*"), *package.parent.rglob("libnccl*")]
+    for binary in {package / "smoothcut", *package.glob("*.so")} - on_ranks:
         listed = subprocess.run(["ldd", binary], capture_output=True, text=True, check=True).stdout
         for name, _, path, *_ in (line.split() for line in listed.splitlines() if "=>" in line):
             expected = name.partition(".so")[0] in SYSTEM_LIBRARIES or name.startswith(EXTRAS)
