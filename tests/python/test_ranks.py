@@ -123,6 +123,16 @@ def test_a_rank_without_rows_is_ordinary(tmp_path: Path, method: str) -> None:
     assert len(np.load(tmp_path / "out/embedding.npy")) == 80
 
 
+def test_a_model_from_ranks_assigns_on_ranks_as_in_one_process(planted: Path, tmp_path: Path) -> None:
+    on_ranks(2, planted, tmp_path / "fit", "-k", 4)
+    assign = ("assign", tmp_path / "fit", planted, "--device", DEVICE, "--threads", 1, "--out")
+    assert smoothcut(*assign, tmp_path / "alone").returncode == 0
+    result = mpirun("-n", 3, BUILD / "smoothcut", *assign, tmp_path / "shared", "--mpi")
+    assert summary_of(result, tmp_path / "shared")["ranks"]["count"] == 3
+    assert column(tmp_path / "shared", 1) == column(tmp_path / "alone", 1)
+    assert agreement(tmp_path / "fit", tmp_path / "shared") >= 0.98
+
+
 def test_the_folders_of_every_release_open(shared: Path, tmp_path: Path) -> None:
     folders = [path.parent for path in (shared / "released").rglob("smoothcut_graph_indptr.npy")]
     assert folders
