@@ -56,13 +56,13 @@ std::vector<Rung> climb(Backend& backend, const Links& links, const LadderOption
           monitor);
     }
     if (!coarse) coarse = coarsen(backend, links, labels);
-    const bool is_fine = resolution > options.short_below;
-    if (coarse->graph.all_entries() > options.many_entries) moves.sweeps = is_fine ? 1 : options.brief_sweeps;
+    const bool hurries = resolution > options.short_below && degree > options.high_degree;
+    if (coarse->graph.all_entries() > options.many_entries) moves.sweeps = hurries ? 1 : options.brief_sweeps;
     const Labels groups = move_clusters(backend, *coarse, moves, monitor);
     if (groups.count < labels.count) {
       labels = look_up(backend, labels.values, groups);
       coarse = settled ? std::optional(coarsen(backend, *coarse, groups)) : std::nullopt;
-      const bool are_pieces = is_fine && options.found_ratio * groups.count > groups.size();
+      const bool are_pieces = hurries && options.found_ratio * groups.count > groups.size();
       if (is_large) moves.sweeps = are_pieces ? 1 : options.brief_sweeps;
       if (!settled) {
         const Labels before = copy_of(backend, labels);

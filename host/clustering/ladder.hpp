@@ -20,8 +20,9 @@ struct LadderOptions {
   /// A graph with more entries gets fewer sweeps, which cost the arxiv shape no ARI.
   int64_t many_entries = 500'000;
   int32_t brief_sweeps = 2;
-  /// Where a long step finds no clusters, it halves the number of pieces. Below this ratio one sweep is enough for
-  /// them.
+  /// Above this mean degree, a long step takes one sweep. Sparser graphs would be left with impure pieces.
+  double high_degree = 32;
+  /// A long step that finds no clusters halves the number of pieces. From this ratio on, the nodes get their sweeps.
   int64_t found_ratio = 3;
 };
 
