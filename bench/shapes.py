@@ -25,10 +25,8 @@ GENERATED = {
     "arxiv": "--like arxiv",
     "reddit": "--like reddit",
     "products": "--like products",
-    # The same sizes with larger hubs, very unequal clusters, and fewer edges inside them.
+    # With larger hubs, very unequal clusters, and fewer edges inside them.
     "arxiv_hubs": "--like arxiv --degree-exponent 2.05 --size-ratio 1000 --inside 0.5",
-    "reddit_hubs": "--like reddit --degree-exponent 2.5 --size-ratio 30 --inside 0.1",
-    "products_hubs": "--like products --degree-exponent 2.3 --size-ratio 1000 --inside 0.3",
     "twenty_million": "--like products --nodes 20000000 --edges 300000000 --features 128",
     "nodes_100k": "--like arxiv --nodes 100000 --edges 700000",
     "nodes_500k": "--nodes 500000 --features 100 -k 20",
