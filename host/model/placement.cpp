@@ -48,6 +48,7 @@ class Placer {
                                                 : by_planted(reached);
     Labels labels = filled(backend_, known_, filled(backend_, likeliest(share_, odds, known_.count), guess_));
     Rivals rivals(share_, odds, labels);
+    if (!is_mostly_new()) sharpen_new_nodes(odds);
     calibrate(share_, odds, labels,
               calibration_for(model_.structure, !model_.uses_edges && model_.origin == GraphOrigin::given));
     const Labels informed = informed_nodes(share_, links_ ? links_->degrees.data() : nullptr, described_);
@@ -72,6 +73,17 @@ class Placer {
                          : filled(backend_, known_, by_value(share_, largest(), described_, 0, true));
     if (links_ && count_placed(backend_, reached) < reached.size()) grow_clusters(backend_, *links_, reached, monitor_);
     return reached;
+  }
+
+  // The fit could not suit itself to these, so their logits need less flattening.
+  void sharpen_new_nodes(const Odds& odds) const {
+    constexpr float kFactor = 1.3F;
+    const Buffer<float> factors(backend_, share_.count());
+    const Matrix column{factors.data(), share_.count(), 1, 1};
+    backend_.for_each(column, ops::FillMatrix{column, 1 - kFactor});
+    backend_.for_each(column, ops::KeepPlacedRows{known_.data() + share_.first(), column});
+    backend_.for_each(column, ops::AddToRows{column, Buffer<float>(backend_, std::vector{kFactor}).data(), 1});
+    backend_.for_each(odds.values, ops::ScaleRows{odds.values, factors.data()});
   }
 
   std::vector<float> mean_point() const {

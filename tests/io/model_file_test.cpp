@@ -19,7 +19,7 @@ struct Saved {
   Model model;
   std::string bytes;
 
-  Saved(int64_t features, int words, bool has_edges)
+  Saved(int features, int words, bool has_edges)
       : data(
             generate({.nodes = 90, .features = features, .clusters = 3, .inside = 0.9, .words = words, .noise = 0.3})) {
     if (has_edges) layout.adjacency = data.adjacency.view();

@@ -47,10 +47,12 @@ def test_predict_keeps_known_rows_and_asks_about_others(fitted):
 
 
 def test_rows_without_edges_are_predicted_one_by_one():
-    model = estimator(3).fit(WORLD.X[:500])
-    labels = model.predict(WORLD.X[500:])
-    assert np.mean(labels == model.labels_[WORLD.classes[500:]]) > 0.95
-    assert [model.predict(WORLD.X[[row]])[0] for row in range(500, 510)] == list(labels[:10])
+    X = World.planted(WORLD.classes, noise=0.6).X
+    model = estimator(3).fit(X[:500])
+    labels = model.predict(X[500:])
+    assert smoothcut.metrics(WORLD.classes, np.r_[model.labels_, labels]).acc > 0.97
+    assert np.mean(labels == estimator().fit(X, previous=model).labels_[500:]) > 0.95
+    assert [model.predict(X[[row]])[0] for row in range(500, 510)] == list(labels[:10])
 
 
 def test_memberships_agree_with_the_confidence_and_the_second_cluster():

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy.sparse as sp
 
-try:
-    from conftest import DEVICE, smoothcut
-except ImportError:  # Among the package's tests.
+if __package__:  # Among the package's tests, which have a conftest of their own.
     from tests.python.conftest import DEVICE, smoothcut
+else:
+    from conftest import DEVICE, smoothcut
 
 
 @dataclass

@@ -161,7 +161,7 @@ class Estimator:
                 layout.coordinates,
                 layout.batches,
                 earlier,
-                known,
+                str(known),
             )
 
         if (model := found["model"]) is not None:
@@ -247,7 +247,10 @@ class Estimator:
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} has no result yet; call fit first")
+            # A caller who has scikit-learn may be catching its class.
+            theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+            error = NotFittedError if theirs is None else type("NotFittedError", (NotFittedError, theirs), {})
+            raise error(f"this {type(self).__name__} has no result yet; call fit first")
 
     def _start(self, inputs: Inputs, options: _core.Options) -> Device:
         name, reason = device_name(self.device, inputs.adjacency, inputs.features), ""

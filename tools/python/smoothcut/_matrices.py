@@ -91,7 +91,7 @@ def _array(value: object, name: str) -> Array:
     array = library_of(value).adopt(value)
     if array.ndim != 2:
         found = f"the shape {tuple(array.shape)}" if array.ndim else f"the type {type(value).__name__}"
-        raise ValueError(f"{name} must have two dimensions, but has {found}")
+        raise ValueError(f"{name} must have two dimensions, but has {found}. Reshape your data to a row for each node.")
     return array
 
 

@@ -70,6 +70,9 @@ class Smoothcut(Estimator, method="auto"):
         roles = Roles(edge_weight, node_ids, features, table_options, model.encoding, is_fit=False)
         inputs = gather(X, adjacency, roles, *as_fitted(model, X, adjacency, coordinates, batch))
         names, layout = names_of(inputs, [], None, feature_names), inputs.layout
+        given = inputs.features.shape[1]
+        if given not in (0, model.columns) and not (inputs.names or inputs.are_listed or feature_names is not None):
+            raise ValueError(f"X has {given} features, but Smoothcut is expecting {model.columns} features as input")
         loaded = time.perf_counter()
 
         name = device_name(self.device, inputs.adjacency, inputs.features)
@@ -89,7 +92,7 @@ class Smoothcut(Estimator, method="auto"):
                 layout.coordinates,
                 layout.batches,
                 model,
-                known,
+                str(known),
                 inputs.are_listed,
             )
         self._tell(found["description"], inputs.notes)
