@@ -8,7 +8,6 @@
 #include "host/graph/from_points.hpp"
 #include "host/linalg/axes.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 #include "host/nodes/validate.hpp"
 
 namespace smoothcut {
@@ -30,7 +29,7 @@ int32_t batch_count(const Layout& layout) {
 // each is weighed by its share of signal, as in Wiener's filter. A twentieth is left, for when all are equally strong.
 void damp_noise(Backend& backend, Matrix components) {
   const MatrixBuffer gram(backend, components.cols, components.cols);
-  multiply_over_nodes(backend, {.a = components, .b = components, .out = gram});
+  backend.multiply({.a = components, .b = components, .out = gram, .transpose_a = true});
   const std::vector<float> products = download(backend, gram);
   std::vector<float> weights(components.cols);
   for (int64_t j = 0; j < components.cols; ++j) {

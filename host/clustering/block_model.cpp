@@ -6,7 +6,6 @@
 
 #include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -75,10 +74,11 @@ class BlockModel {
     if (rows_ == 0) totals.zero();
     for_each_block(backend_, logits, [&](int64_t first, ConstMatrix block) {
       backend_.for_each(block, ops::Margins{own_labels_ + first, block, margins});
-      multiply_over_nodes(backend_, {.a = members_.row_range(first, block.rows),
-                                     .b = margins.view().row_range(0, block.rows),
-                                     .out = totals,
-                                     .accumulate = first > 0});
+      backend_.multiply({.a = members_.row_range(first, block.rows),
+                         .b = margins.view().row_range(0, block.rows),
+                         .out = totals,
+                         .transpose_a = true,
+                         .accumulate = first > 0});
     });
     share_.sum(totals);
     const std::vector<float> sums = download(backend_, totals);
@@ -160,9 +160,9 @@ class BlockModel {
     const Buffer<float> chances = per_cluster([&](int64_t c) { return chance[c]; });
     const Buffer<float> squares = squared_norms(backend_, around_);
     const Buffer<double> sums(backend_, 2);
-    reduce_nodes(backend_, 2, rows_,
-                 ops::NeighbourAgreement{own_labels_, squares.data(), observed_.degrees.data(),
-                                         observed_.weight_squares.data(), chances.data(), sums.data()});
+    backend_.reduce(2, rows_,
+                    ops::NeighbourAgreement{own_labels_, squares.data(), observed_.degrees.data(),
+                                            observed_.weight_squares.data(), chances.data(), sums.data()});
     const std::vector<double> agreement = share_.sum(sums.download());
     fit_.dependence = static_cast<float>(std::clamp(agreement[0] / std::max(agreement[1], kTiny), 0.0, 1.0));
   }

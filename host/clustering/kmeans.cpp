@@ -5,7 +5,6 @@
 
 #include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -118,7 +117,7 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
                     gaps,
                     sums,
                     moves.data()});
-    reduce_nodes(backend, restarts, n, ops::FindFarthest{squares.data(), gaps, farthest.data()});
+    backend.reduce(restarts, n, ops::FindFarthest{squares.data(), gaps, farthest.data()});
     backend.for_each(restarts, ops::ReviewRestart{sums, farthest.data(), plan.clusters,
                                                   plan.stop_early ? static_cast<int32_t>(n / 10'000) : -1, moves.data(),
                                                   live.data(), seeds.data()});
@@ -131,13 +130,14 @@ KmeansResult kmeans(Backend& backend, MatrixBuffer point_buffer, const KmeansPla
   while (iterations < plan.max_iterations) {
     monitor.poll();
     iterate();
-    if (++iterations % iterations_per_look == 0 && iterations < plan.max_iterations &&
+    ++iterations;
+    if (iterations % iterations_per_look == 0 && iterations < plan.max_iterations &&
         std::ranges::max(live.download()) == 0)
       break;
   }
 
   const Buffer<double> inertia_buffer(backend, restarts);
-  reduce_nodes(backend, restarts, n, ops::SumInertia{squares.data(), gaps, inertia_buffer.data()});
+  backend.reduce(restarts, n, ops::SumInertia{squares.data(), gaps, inertia_buffer.data()});
   const std::vector<double> inertia = inertia_buffer.download();
   const int64_t best = std::ranges::min_element(inertia) - inertia.begin();
 

@@ -2,7 +2,6 @@
 
 #include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
-#include "host/nodes/sums.hpp"
 #include "host/nodes/validate.hpp"
 
 namespace smoothcut {
@@ -129,7 +128,7 @@ Moments RawFeatures::moments(const ColumnMapping& mapping) const {
           ceil_div(block.rows, ops::AddMoments::kRun), cols_,
           ops::AddMoments{mapping.map(), mapping.described() + first, mapping.bend(first, block, scratch), partial});
     });
-    reduce_nodes(backend_, width, runs, ops::SumDoubleColumns{partial, totals.data()});
+    backend_.reduce(width, runs, ops::SumDoubleColumns{partial, totals.data()});
   } else {
     backend_.for_each(cols_, ops::EntryMoments{entries(mapping, true), totals.data()});
   }

@@ -4,7 +4,6 @@
 
 #include "host/graph/grouping.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -61,7 +60,7 @@ class DistinctRows {
 
 MatrixBuffer stacked_places(Backend& backend, MatrixOf<const double> coordinates, const int32_t* batches) {
   const Buffer<uint64_t> bits(backend, 1);
-  reduce_nodes(backend, 1, coordinates.rows, ops::FindExtent{coordinates, bits.data()});
+  backend.reduce(1, coordinates.rows, ops::FindExtent{coordinates, bits.data()});
   const auto extent = std::bit_cast<double>(bits.download().front());
   // A power of two, so that equal distances on a grid stay equal.
   const double scale = std::isnormal(extent) ? std::ldexp(1.0, -1 - std::ilogb(extent)) : 1;

@@ -5,7 +5,6 @@
 #include "host/nodes/blocks.hpp"
 #include "host/nodes/resident.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -55,7 +54,7 @@ Graph::Graph(Backend& backend, const SparseView& adjacency, Symmetrize symmetriz
     median_ = median_weight(share_, structure());
     relative_.knee = ops::bounded(double{kKnee} * median_);
     const Buffer<double> total(backend, 1);
-    reduce_nodes(backend, 1, structure().entries, ops::SumWeights{structure().values, relative_, total.data()});
+    backend.reduce(1, structure().entries, ops::SumWeights{structure().values, relative_, total.data()});
     relative_.per_unit = static_cast<double>(links) / share_.sum(total.download().front());
   }
 

@@ -5,7 +5,6 @@
 
 #include "host/nodes/blocks.hpp"
 #include "host/nodes/sparse.hpp"
-#include "host/nodes/sums.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
 
 namespace smoothcut {
@@ -78,9 +77,9 @@ Cohesion cohesion_of(Backend& backend, const Links& links, const Labels& labels,
   const ops::EntryRuns runs = entry_runs(backend, links.graph);
   backend.for_each(runs.count(), ops::AddLinks{runs, labels.data(), inside.data()});
   const Buffer<double> total(backend, 1);
-  reduce_nodes(backend, 1, share.count(),
-               ops::ScaleLinks{labels.data() + share.first(), inside.data(), links.degrees.data() + share.first(),
-                               degrees + share.first(), total.data()});
+  backend.reduce(1, share.count(),
+                 ops::ScaleLinks{labels.data() + share.first(), inside.data(), links.degrees.data() + share.first(),
+                                 degrees + share.first(), total.data()});
   Cohesion cohesion{share.sum(total.download().front()) / volume};
   for (const int64_t part : volumes) cohesion.chance += std::pow(static_cast<double>(part) / volume, 2);
   return cohesion;

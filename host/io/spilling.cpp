@@ -200,7 +200,8 @@ void* allocate_pageable(size_t bytes) {
   const bool on_disk = belongs_on_disk(bytes);
   // Small blocks add up too.
   thread_local size_t unchecked = 0;
-  if ((unchecked += bytes) >= kMebibyte) {
+  unchecked += bytes;
+  if (unchecked >= kMebibyte) {
     unchecked = 0;
     check_room(on_disk ? 0 : bytes);
   }

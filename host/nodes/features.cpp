@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/nodes/sparse.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -147,15 +146,16 @@ void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precisi
     const MatrixBuffer by_batch(backend_, pending_->rows.view().rows, in.cols);
     backend_.propagate({pending_->members.view(), in, by_batch});
     backend_.for_each(by_batch, ops::Copy{by_batch, by_batch, -1});
-    multiply_over_nodes(backend_, {.a = pending_->rows, .b = by_batch, .out = out, .accumulate = true});
+    backend_.multiply({.a = pending_->rows, .b = by_batch, .out = out, .transpose_a = true, .accumulate = true});
     return;
   }
   for_each_dense_piece([&](int64_t first, ConstMatrix piece) {
-    multiply_over_nodes(backend_, {.a = piece,
-                                   .b = in.row_range(first, piece.rows),
-                                   .out = out,
-                                   .accumulate = first > 0,
-                                   .precision = precision});
+    backend_.multiply({.a = piece,
+                       .b = in.row_range(first, piece.rows),
+                       .out = out,
+                       .transpose_a = true,
+                       .accumulate = first > 0,
+                       .precision = precision});
   });
   if (rows_ == 0) backend_.for_each(out, ops::FillMatrix{out, 0});
   share_.sum(out);
@@ -164,7 +164,7 @@ void Features::multiply_transposed(ConstMatrix in, Matrix out, Precision precisi
 void Features::gram(Matrix out, int64_t step) const {
   for_each_block([&](int64_t first, ConstMatrix block) {
     const ConstMatrix spread{block.data, ceil_div(block.rows, step), cols_, block.stride * step};
-    multiply_over_nodes(backend_, {.a = spread, .b = spread, .out = out, .accumulate = first > 0});
+    backend_.multiply({.a = spread, .b = spread, .out = out, .transpose_a = true, .accumulate = first > 0});
   });
   if (rows_ == 0) backend_.for_each(out, ops::FillMatrix{out, 0});
   share_.sum(out);

@@ -5,7 +5,6 @@
 
 #include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -101,7 +100,7 @@ MatrixBuffer sum_rows_by_cluster(const Share& share, const Labels& labels, Const
 
 int64_t count_changes(Backend& backend, const Labels& before, const Labels& after) {
   const Buffer<double> changes(backend, 1);
-  reduce_nodes(backend, 1, before.size(), ops::CountChanges{before.data(), after.data(), changes.data()});
+  backend.reduce(1, before.size(), ops::CountChanges{before.data(), after.data(), changes.data()});
   return static_cast<int64_t>(changes.download().front());
 }
 

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "host/nodes/sums.hpp"
 #include "smoothcut/errors.hpp"
 
 namespace smoothcut {
@@ -22,7 +21,7 @@ MatrixBuffer cross_product(Backend& backend, ConstMatrix left, ConstMatrix right
   if (left.rows == 0) {
     sums.zero();
   } else {
-    multiply_over_nodes(backend, {.a = left, .b = right, .out = sums});
+    backend.multiply({.a = left, .b = right, .out = sums, .transpose_a = true});
   }
   return sums;
 }
@@ -59,7 +58,7 @@ Buffer<float> squared_norms(Backend& backend, ConstMatrix rows) {
 
 double sum_of(Backend& backend, const float* values, int64_t count) {
   const Buffer<double> total(backend, 1);
-  reduce_nodes(backend, 1, count, ops::Sum{values, total.data()});
+  backend.reduce(1, count, ops::Sum{values, total.data()});
   return total.download().front();
 }
 
@@ -69,7 +68,7 @@ double sum_of_squares(Backend& backend, ConstMatrix rows) {
 
 float longest_length(Backend& backend, const Buffer<float>& squares) {
   const Buffer<float> largest(backend, 1);
-  reduce_nodes(backend, 1, squares.size(), ops::LargestSquare{squares.data(), largest.data()});
+  backend.reduce(1, squares.size(), ops::LargestSquare{squares.data(), largest.data()});
   const float square = largest.download().front();
   if (!std::isfinite(square))
     throw DivergenceError("the embedding is not finite; the features may be too large for float32");
@@ -84,8 +83,7 @@ void normalise_rows(Backend& backend, Matrix rows) {
 Buffer<float> centre_columns(const Share& share, Matrix rows) {
   Backend& backend = share.backend();
   Buffer<float> mean(backend, rows.cols);
-  reduce_nodes(backend, rows.cols, rows.rows,
-               ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(share.total())});
+  backend.reduce(rows.cols, rows.rows, ops::ColumnSums{rows, mean.data(), 1.0 / static_cast<double>(share.total())});
   share.sum({mean.data(), 1, rows.cols, rows.cols});
   backend.for_each(rows, ops::AddToRows{rows, mean.data(), -1});
   return mean;

@@ -1,7 +1,5 @@
 #include "host/nodes/sparse.hpp"
 
-#include "host/nodes/sums.hpp"
-
 namespace smoothcut {
 namespace {
 
@@ -40,7 +38,7 @@ BothWays::BothWays(Backend& backend, const Csr& matrix) : transpose(transposed(b
 ValueCounts count_values(Backend& backend, const Csr& matrix) {
   if (matrix.values == nullptr) return {.ones = matrix.entries};
   const Buffer<double> counts(backend, 2);
-  reduce_nodes(backend, 2, matrix.entries, ops::CountZerosAndOnes{matrix.values, counts.data()});
+  backend.reduce(2, matrix.entries, ops::CountZerosAndOnes{matrix.values, counts.data()});
   const std::vector<double> found = counts.download();
   return {static_cast<int64_t>(found[0]), static_cast<int64_t>(found[1])};
 }

@@ -67,19 +67,16 @@ void plan_training(const Backend& backend, const Survey& input, const Options& o
   const int64_t sample =
       std::min(nodes, std::max(int64_t{32} * options.clusters,
                                std::min(reduced ? kSmallTrainingSample : kTrainingSample, budget / cached_bytes)));
+  const bool sample_is_cheaper = static_cast<double>(kTrainingSample * (width + sensor.hidden)) <
+                                 gathering + static_cast<double>(nodes * sensor.hidden);
+  const bool sample_pays = (reduced && nodes > 2 * sample) || (nodes > kAlwaysTrainedWhole && sample_is_cheaper) ||
+                           nodes > budget / training_bytes_per_node(sensor, width, options.clusters, false);
+  // Every rank holds the stored orders of all the nodes that it trains on.
+  const bool too_many_to_store = input.ranks > 0 && nodes > std::min(kAlwaysTrainedWhole, budget / cached_bytes);
   if (sensor.sample) {
     nodes = std::min<int64_t>(nodes, *sensor.sample);
-  } else if (reduced && sensor.ordering != Ordering::projected && nodes > 2 * sample) {
+  } else if (too_many_to_store || (sample_pays && sensor.ordering != Ordering::projected)) {
     nodes = sample;
-  } else if (input.ranks > 0 && nodes > std::min(kAlwaysTrainedWhole, budget / cached_bytes)) {
-    nodes = sample;
-  } else if (sensor.ordering != Ordering::projected) {
-    const bool sample_is_cheaper = static_cast<double>(kTrainingSample * (width + sensor.hidden)) <
-                                   gathering + static_cast<double>(nodes * sensor.hidden);
-    if (nodes > budget / training_bytes_per_node(sensor, width, options.clusters, false) ||
-        (nodes > kAlwaysTrainedWhole && sample_is_cheaper)) {
-      nodes = sample;
-    }
   }
   strategy.training_nodes = nodes;
   strategy.cached = nodes < input.all_nodes || input.ranks > 0 || sensor.ordering == Ordering::cached ||

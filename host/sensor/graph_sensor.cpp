@@ -1,7 +1,5 @@
 #include "host/sensor/graph_sensor.hpp"
 
-#include "host/nodes/sums.hpp"
-
 namespace smoothcut {
 namespace {
 
@@ -11,10 +9,10 @@ std::unique_ptr<Orders> pool(Backend& backend, const Orders& orders) {
   const Matrix deviations = pooled.view().col_range(orders.width(), orders.width());
   orders.for_each_slice([&](int64_t first, ConstMatrix stack) {
     const int64_t segments = orders.count() * stack.cols;
-    reduce_nodes(backend, segments, orders.nodes(),
-                 ops::PoolColumns{stack, orders.nodes(), false, means.col_range(first, stack.cols)});
-    reduce_nodes(backend, segments, orders.nodes(),
-                 ops::PoolColumns{stack, orders.nodes(), true, deviations.col_range(first, stack.cols)});
+    backend.reduce(segments, orders.nodes(),
+                   ops::PoolColumns{stack, orders.nodes(), false, means.col_range(first, stack.cols)});
+    backend.reduce(segments, orders.nodes(),
+                   ops::PoolColumns{stack, orders.nodes(), true, deviations.col_range(first, stack.cols)});
   });
   backend.for_each(means, ops::Deviations{means, deviations});
   return cached_orders(backend, std::move(pooled), orders.count());
@@ -37,8 +35,8 @@ ops::Halting GraphSensor::forward(const Buffer<int32_t>& orders) {
 
 // A shared weight's gradient is the sum over the nodes that share it.
 void GraphSensor::backward(ConstMatrix weight_gradient) {
-  reduce_nodes(backend_, weight_gradient.cols, weight_gradient.rows,
-               ops::ColumnSums{weight_gradient, shared_gradient_.view().data});
+  backend_.reduce(weight_gradient.cols, weight_gradient.rows,
+                  ops::ColumnSums{weight_gradient, shared_gradient_.view().data});
   sensor_.backward(shared_gradient_);
 }
 

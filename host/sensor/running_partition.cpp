@@ -4,7 +4,6 @@
 #include "host/linalg/axes.hpp"
 #include "host/nodes/means.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -85,15 +84,14 @@ void RunningPartition::update(const ops::Halting& halting) {
     backend_.reduce(nodes, orders_.width(), ops::RowSquares{embedding_, squares_.data()});
     backend_.multiply({.a = embedding_, .b = centres(), .out = centre_dots_});
     assign({{.data = unit_weight_.data(), .rows = nodes, .cols = 1, .stride = 0}, single_orders_.data()}, membership_);
-    multiply_over_nodes(backend_, {.a = embedding_, .b = membership_, .out = sums_});
+    backend_.multiply({.a = embedding_, .b = membership_, .out = sums_, .transpose_a = true});
   } else {
     backend_.for_each(overlaps_, ops::OwnOverlaps{halting, grams_, overlaps_});
     backend_.for_each(centre_dots_, ops::MixLayers{halting, projected_.col_range(clusters_, clusters_), centre_dots_});
     assign(halting, projection_->gradient(all_orders_));
     projection_->backward(all_orders_, nullptr, sums_);
   }
-  reduce_nodes(backend_, 2 * int64_t{clusters_}, nodes,
-               ops::SumClusters{labels_.data(), squares_.data(), totals_.data()});
+  backend_.reduce(2 * int64_t{clusters_}, nodes, ops::SumClusters{labels_.data(), squares_.data(), totals_.data()});
   backend_.for_each(basis_.view().rows, clusters_, ops::UpdateBasis{sums_, totals_.data(), basis_});
   project_basis();
 }

@@ -6,7 +6,6 @@
 #include "host/nodes/bytes.hpp"
 #include "host/nodes/rows.hpp"
 #include "host/nodes/sparse.hpp"
-#include "host/nodes/sums.hpp"
 #include "host/smoothing/walk.hpp"
 
 namespace smoothcut {
@@ -131,7 +130,7 @@ Agreement measure_agreement(const Signal& signal, const float* described) {
   const MatrixBuffer weighted = copy_of(backend, own, static_cast<float>(1 / total));
   backend.for_each(weighted, ops::ScaleRows{weighted, weights.data()});
   const Buffer<float> mean(backend, cols);
-  reduce_nodes(backend, cols, listed.size(), ops::ColumnSums{weighted, mean.data()});
+  backend.reduce(cols, listed.size(), ops::ColumnSums{weighted, mean.data()});
   share.sum({mean.data(), 1, cols, cols});
   backend.for_each(own, ops::AddToRows{own, mean.data(), -1});
   backend.for_each(own, ops::ScaleRows{own, present.data()});

@@ -1,5 +1,4 @@
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 #include "host/smoothing/orders.hpp"
 #include "host/smoothing/walk.hpp"
 
@@ -26,9 +25,13 @@ class MultipliedProjection final : public Projection {
     const Matrix d = gradient(stage);
     if (stage.last() * nodes_ == stack_.rows) backend_.for_each(out, ops::FillMatrix{out, 0});
     if (orders != nullptr) backend_.for_each(d, ops::ZeroMaskedRows{d, nodes_, {orders, stage.first + 1}});
-    multiply_over_nodes(
-        backend_,
-        {.a = rows(stage), .b = d, .out = out, .accumulate = true, .precision = precision_, .gate = stage.active});
+    backend_.multiply({.a = rows(stage),
+                       .b = d,
+                       .out = out,
+                       .transpose_a = true,
+                       .accumulate = true,
+                       .precision = precision_,
+                       .gate = stage.active});
   }
 
  private:

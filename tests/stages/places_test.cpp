@@ -143,7 +143,7 @@ TEST_P(Batches, ASparseMatrixActsAsIfItsOffsetsWereSubtracted) {
   const oracle::Matrix offsets = oracle::random_matrix(3, kCols, 2);
   CsrBuffer sparse = build_rows(backend(), kRows, kCols, ops::Nonzeros{to_device(expected)});
   CsrBuffer transpose = transposed(backend(), sparse.view());
-  Features features(Share(backend(), sparse.view().rows), std::move(sparse), std::move(transpose));
+  Features features(Share(backend(), kRows), std::move(sparse), std::move(transpose));
   ASSERT_TRUE(features.is_sparse());
   std::vector<int32_t> batches;
   for (int32_t row = 0; row < kRows; ++row) {

@@ -33,7 +33,7 @@ Ranks* ranks() { return started; }
 
 bool is_writer() { return started == nullptr || started->rank() == 0; }
 
-Input read_for_share(Sources sources) {
+Input read_for_share(const Sources& sources) {
   if (started == nullptr) return read_input(sources);
   if (is_writer()) return map_converted(sources);
   // Only the writer scores, and a pipe can be read only once.

@@ -19,7 +19,7 @@ Ranks* ranks();
 bool is_writer();
 
 /// On ranks, its edges and features are only mapped.
-Input read_for_share(Sources sources);
+Input read_for_share(const Sources& sources);
 /// The rows that this process fits.
 OwnRows share_of(const Input& input);
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 #include "host/smoothing/walk.hpp"
 
 namespace smoothcut {
@@ -94,7 +93,7 @@ void Encoder::backward(const SmoothedFeatures& input, Matrix encoded_gradient) {
   const Matrix d = encoded_gradient;
   backend_.reduce(3 * d.rows, d.cols, ops::SumEncodedGradient{encoded_, d, scales_.data()});
   backend_.for_each(d, ops::EncodedGradient{encoded_, scales_.data(), d});
-  reduce_nodes(backend_, d.cols, d.rows, ops::ColumnSums{d, as_rows(gradient).row(features_)});
+  backend_.reduce(d.cols, d.rows, ops::ColumnSums{d, as_rows(gradient).row(features_)});
   input.multiply_transposed(d, as_rows(gradient).row_range(0, features_), spare_.view().row_range(0, d.rows));
 }
 

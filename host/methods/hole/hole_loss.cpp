@@ -2,7 +2,6 @@
 
 #include "host/linalg/pair_tiles.hpp"
 #include "host/nodes/rows.hpp"
-#include "host/nodes/sums.hpp"
 
 namespace smoothcut {
 namespace {
@@ -34,7 +33,7 @@ Parabola fit_parabola(ops::Softplus link) {
 ConstMatrix as_row(const float* values, int64_t count) { return {values, 1, count, count}; }
 
 void add_sum(Backend& backend, ConstMatrix values, double factor, double constant, double* loss) {
-  reduce_nodes(backend, 1, values.rows * values.cols, ops::AddToLoss{values, false, factor, constant, loss});
+  backend.reduce(1, values.rows * values.cols, ops::AddToLoss{values, false, factor, constant, loss});
 }
 
 void add_squares(Backend& backend, ConstMatrix values, double factor, double constant, double* loss) {
@@ -83,7 +82,7 @@ void AllPairs::finish() const {
 
 ConstMatrix AllPairs::gram() {
   if (!std::exchange(has_gram_, true))
-    multiply_over_nodes(backend_, {.a = points_, .b = points_, .out = gram_, .precision = Precision::tensor});
+    backend_.multiply({.a = points_, .b = points_, .out = gram_, .transpose_a = true, .precision = Precision::tensor});
   return gram_;
 }
 
@@ -91,7 +90,7 @@ ConstMatrix AllPairs::gram() {
 void AllPairs::add_linear(ops::Softplus link, double factor, double* loss) {
   const Parabola f = fit_parabola(link);
   float* total = by_column_.view().data;
-  reduce_nodes(backend_, points_.cols, points_.rows, ops::ColumnSums{points_, total});
+  backend_.reduce(points_.cols, points_.rows, ops::ColumnSums{points_, total});
   backend_.for_each(gradient_, ops::AddToRows{gradient_, total, static_cast<float>(2 * factor * f.intercept)});
   backend_.for_each(mixer_, ops::AddScaled{gram(), static_cast<float>(2 * factor * f.slope), mixer_});
   const auto n = static_cast<double>(points_.rows);
@@ -169,7 +168,7 @@ void SelfTraining::share_out(ConstMatrix encoded, Matrix kernel, Matrix shares) 
 
 void SelfTraining::refresh(ConstMatrix encoded) {
   share_out(encoded, kernel_, shares_);
-  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{shares_, by_centre_.data()});
+  backend_.reduce(centres_.rows, encoded.rows, ops::ColumnSums{shares_, by_centre_.data()});
   backend_.for_each(encoded.rows, ops::SharpenTarget{shares_, by_centre_.data(), target_});
 }
 
@@ -179,7 +178,7 @@ void SelfTraining::regularise(ConstMatrix encoded, Matrix encoded_gradient, doub
   pairs_.start(shares_, share_gradient_);
   pairs_.add(options_.pairs, {}, factor, loss);
   pairs_.finish();
-  multiply_over_nodes(backend_, {.a = shares_, .b = encoded, .out = cross_});
+  backend_.multiply({.a = shares_, .b = encoded, .out = cross_, .transpose_a = true});
   add_squares(backend_, cross_, -factor, 0, loss);
   backend_.for_each(cross_, ops::Copy{cross_, cross_, static_cast<float>(-2 * factor)});
   backend_.multiply({.a = encoded, .b = cross_, .out = share_gradient_, .transpose_b = true, .accumulate = true});
@@ -198,8 +197,8 @@ void SelfTraining::evaluate(ConstMatrix encoded, Matrix encoded_gradient, ops::H
   backend_.multiply({.a = share_gradient_, .b = centres_, .out = encoded_gradient, .accumulate = true});
 
   const Matrix centre_gradient{gradient.data(), centres_.rows, centres_.cols, centres_.stride};
-  multiply_over_nodes(backend_, {.a = share_gradient_, .b = encoded, .out = centre_gradient});
-  reduce_nodes(backend_, centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, by_centre_.data(), -1});
+  backend_.multiply({.a = share_gradient_, .b = encoded, .out = centre_gradient, .transpose_a = true});
+  backend_.reduce(centres_.rows, encoded.rows, ops::ColumnSums{share_gradient_, by_centre_.data(), -1});
   backend_.for_each(centres_, ops::AddScaledRows{centres_, by_centre_.data(), centre_gradient});
 }
 

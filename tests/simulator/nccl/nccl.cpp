@@ -23,6 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// NOLINTNEXTLINE(performance-enum-size): it travels in a header that has no padding.
 enum class Call : int64_t { join, all_reduce, broadcast, point_to_point };
 
 // What both ends must agree on.
@@ -164,7 +165,7 @@ ncclResult_t ncclCommInitRank(ncclComm_t* joined, int size, ncclUniqueId id, int
 ncclResult_t ncclCommDestroy(ncclComm_t ranks) {
   if (ranks->queued > 0) fault("destroying an NCCL communicator whose work has not finished");
   // Rank 0 clears up once all have left.
-  std::ofstream(ranks->folder / ("left-" + std::to_string(ranks->rank)));
+  const std::ofstream left(ranks->folder / ("left-" + std::to_string(ranks->rank)));
   for (int peer = 0; ranks->rank == 0 && peer < ranks->size; ++peer)
     await(ranks->folder / ("left-" + std::to_string(peer)), true);
   if (ranks->rank == 0) fs::remove_all(ranks->folder);
