@@ -79,7 +79,7 @@ class Reader {
   template <Plain T>
   T next() {
     T value{};
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
 

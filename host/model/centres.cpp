@@ -39,7 +39,7 @@ float quantile(const Share& share, const Buffer<float>& values, double level) {
       download(backend, share.gather({values.data(), share.count(), 1, 1}, scored_rows(backend, share.total())));
   std::erase_if(sample, [](float value) { return !(value > 0); });
   if (sample.empty()) return 0;
-  const auto place = sample.begin() + static_cast<int64_t>(level * static_cast<double>(sample.size() - 1) + 0.5);
+  const auto place = sample.begin() + std::llround(level * static_cast<double>(sample.size() - 1));
   std::ranges::nth_element(sample, place);
   return *place;
 }

@@ -28,6 +28,7 @@ std::vector<int64_t> remembered_rows(int64_t nodes) {
   const int64_t last = std::min(nodes / 2, kLastRows);
   const int64_t even = std::min(nodes - last, kEvenRows);
   std::vector<int64_t> rows;
+  rows.reserve(even + last);
   for (int64_t i = 0; i < even; ++i) rows.push_back(i * (nodes - last) / even);
   for (int64_t i = nodes - last; i < nodes; ++i) rows.push_back(i);
   return rows;

@@ -25,7 +25,7 @@ std::string number_text(double value, int digits) {
 std::string date_text(double days, bool with_time) {
   const double day = std::floor(days);
   const auto minutes = static_cast<int>((days - day) * 1440 + 1e-3) % 1440;
-  const std::string time = fmt::format("{:02}:{:02}", minutes / 60, minutes % 60);
+  std::string time = fmt::format("{:02}:{:02}", minutes / 60, minutes % 60);
   if (day == 0 && days != 0) return time;
   const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(static_cast<int64_t>(day))));
   return fmt::format("{}-{:02}-{:02}{}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},

@@ -32,8 +32,10 @@ std::string bytes_of(const Model& model) {
 
 void use(const Model& model) {
   static Device device({.threads = 1});
-  const Dataset data = generate(
-      {.nodes = 48, .edges = 96, .features = static_cast<int>(std::min<int64_t>(model.columns, 64)), .clusters = 2});
+  const Dataset data = generate({.nodes = 48,
+                                 .edges = 96,
+                                 .features = static_cast<int>(static_cast<int>(std::min<int64_t>(model.columns, 64))),
+                                 .clusters = 2});
   const Layout layout{data.adjacency.view()};
   match_nodes(model, layout, data.feature_view());
   const std::vector<int32_t> rows = *match_nodes(model, layout, data.feature_view(), {}, Known::rows);

@@ -121,6 +121,7 @@ class Updater {
     const std::vector<int64_t> all = cluster_sizes(backend_, inside(backend_, earlier_, witnesses_));
     const std::vector<int64_t> gone = cluster_sizes(backend_, inside(backend_, earlier_, lost));
     std::vector<int32_t> table;
+    table.reserve(earlier_.count);
     for (int64_t c = 0; c < earlier_.count; ++c)
       table.push_back(static_cast<double>(gone[c]) > share * static_cast<double>(all[c]) ? 0 : -1);
     return table;
