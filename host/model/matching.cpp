@@ -7,6 +7,7 @@
 #include "host/core/refuse.hpp"
 #include "host/model/matching.hpp"
 #include "host/model/statistics.hpp"
+#include "host/nodes/mapped.hpp"
 #include "host/nodes/validate.hpp"
 
 namespace smoothcut {
@@ -41,7 +42,9 @@ class RowReader {
 
   std::vector<int32_t> columns(const SparseView& matrix, int64_t row) const {
     const auto [begin, end] = bounds(matrix, row);
-    return part(matrix.indices, begin, end, matrix.on_device);
+    std::vector<int32_t> found = part(matrix.indices, begin, end, matrix.on_device);
+    release_pages(matrix);
+    return found;
   }
 
   // It is the same for sparse and dense rows, and for entries in any order.
@@ -59,6 +62,7 @@ class RowReader {
       cols.resize(values.size());
       std::iota(cols.begin(), cols.end(), 0);
     }
+    std::visit([](const auto& matrix) { release_pages(matrix); }, features);
     uint64_t total = 0;
     for (size_t e = 0; e < cols.size(); ++e) {
       const auto col = static_cast<uint32_t>(cols[e]);

@@ -56,7 +56,9 @@ def test_every_other_method(graph: Path, tmp_path: Path, method: str) -> None:
 def test_writes_its_counts(graph: Path, tmp_path: Path) -> None:
     summary_on("cuda", graph, tmp_path, "-k 3 --method kmeans", f"--counts {tmp_path}/counts.json")
     counts = json.loads((tmp_path / "counts.json").read_text())
-    assert counts["launches"] == sum(kernel["launches"] for kernel in counts["kernels"].values()) > 0
+    replayed = sum(kernel["launches"] for kernel in counts["kernels"].values()) - counts["launches"]
+    assert counts["launches"] > 0
+    assert replayed > counts["replays"] > 0
     assign = counts["kernels"]["run_kernel<AssignKernel>"]
     assert 0 < assign["bytes_used"] <= 32 * assign["sectors"]
 

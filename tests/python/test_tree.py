@@ -47,7 +47,7 @@ def test_edges_alone_give_the_planted_clusters(tmp_path, sizes):
     assert summary["clusters"] == len(sizes)
     assert ari(classes, chosen(summary, levels)) > 0.97
     assert summary["cluster_pieces"] == [1] * len(sizes)
-    assert np.median(summary["cluster_stability"]) > 0.5
+    assert np.median(summary["cluster_stability"]) > 0.9
     assert summary["say"]["decided_by"] == "edges"
 
 

@@ -172,6 +172,7 @@ class Search {
     for (const auto& [k, value] : scores) note_score(k, value);
     const auto [k, best] = std::ranges::max(scores, {}, &CountScores::value_type::second);
     if (best <= tree_score_against_cuts()) return trains();
+    scores_ = {scores.begin(), scores.end()};
     cut_ladder_at(clusters_ = k);
     return true;
   }
@@ -359,15 +360,16 @@ class Search {
         labels = observed_.candidates(search_options()).refine_further(*observed_.of_all(), std::move(labels));
       }
     }
-    // The rungs on either side of the nearest.
+    // As for the persistence, of the rungs beside the nearest the more alike: the other may lie at another scale.
     const std::vector<Rung>& rungs = ground_.rungs();
     std::vector<double> agreements;
     agreements.reserve(rungs.size());
     for (const Rung& rung : rungs) agreements.push_back(agreement_of(backend_, labels, rung.labels));
     const int64_t nearest = std::ranges::max_element(agreements) - agreements.begin();
-    for (const int64_t at : {nearest - 1, nearest + 1}) {
-      if (at >= 0 && at < std::ssize(rungs)) found_.peers.push_back(copy_of(backend_, rungs[at].labels));
-    }
+    const bool is_last = nearest + 1 == std::ssize(rungs);
+    const int64_t beside =
+        is_last || (nearest > 0 && agreements[nearest - 1] > agreements[nearest + 1]) ? nearest - 1 : nearest + 1;
+    if (beside >= 0) found_.peers.push_back(copy_of(backend_, rungs[beside].labels));
     found_.fit.labels = std::move(labels);
     describe("tree", ground_.features() == nullptr ? 0 : Ground::kPointOrder);
   }
