@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import igraph
-import networkit  # type: ignore[import-not-found]
+import networkit
 import numpy as np
 import scipy.sparse as sp
 from comparison import Comparison, conclude, quality
