@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <ranges>
-#include <unordered_map>
 
 #include "host/io/matrix.hpp"
 #include "host/io/parts.hpp"
@@ -64,16 +63,12 @@ std::vector<int32_t> column_places(const Model& model, const Input& input, bool 
     std::iota(places.begin(), places.begin() + std::min(cols, model.columns), 0);
     return places;
   }
-  // Of equal names, the first goes with the first.
-  std::unordered_map<std::string_view, std::vector<int32_t>> named;
-  for (auto col = static_cast<int32_t>(cols); col-- > 0;) named[input.names.features[col]].push_back(col);
+  const std::vector<int32_t> found = io::match_names(model.names.features, input.names.features);
   const std::vector<bool> are_terms = terms_of(model);
   std::vector<std::string> missing;
   for (int32_t col = 0; col < model.columns; ++col) {
-    std::vector<int32_t>& found = named[model.names.features[col]];
-    if (!found.empty()) {
-      places[found.back()] = col;
-      found.pop_back();
+    if (found[col] >= 0) {
+      places[found[col]] = col;
     } else if (!are_listed && !are_terms[col]) {
       missing.push_back(model.names.features[col]);
     }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <limits>
 #include <memory>
+#include <unordered_map>
 
 namespace smoothcut::io {
 namespace {
@@ -61,6 +62,25 @@ std::string folded(std::string_view text) {
       utf8proc_map(bytes_of(valid), std::ssize(valid), &result, static_cast<utf8proc_option_t>(kFold));
   const std::unique_ptr<void, decltype(&std::free)> owner(result, std::free);
   return length < 0 ? valid : std::string(result, result + length);
+}
+
+std::vector<int32_t> match_names(std::span<const std::string> wanted, std::span<const std::string> given) {
+  std::vector<int32_t> places(wanted.size(), -1);
+  std::vector<bool> taken(given.size());
+  for (const bool exactly : {true, false}) {
+    std::unordered_map<std::string, std::vector<int32_t>> left;
+    for (auto at = static_cast<int32_t>(given.size()); at-- > 0;) {
+      if (!taken[at]) left[exactly ? given[at] : folded(given[at])].push_back(at);
+    }
+    for (size_t at = 0; at < wanted.size(); ++at) {
+      if (places[at] >= 0) continue;
+      std::vector<int32_t>& found = left[exactly ? wanted[at] : folded(wanted[at])];
+      if (found.empty()) continue;
+      taken[places[at] = found.back()] = true;
+      found.pop_back();
+    }
+  }
+  return places;
 }
 
 std::string core_of(std::string_view id) {

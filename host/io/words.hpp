@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace smoothcut::io {
 
@@ -19,6 +20,9 @@ bool is_among(std::string_view word, std::string_view list);
 std::string printable(std::string_view text);
 /// Valid UTF-8 without case, and with one way to encode each letter and accent.
 std::string folded(std::string_view text);
+/// For each wanted name its place among the given ones, or -1. Each is taken once, the first of equal ones first. Those
+/// that are left over then match without case.
+std::vector<int32_t> match_names(std::span<const std::string> wanted, std::span<const std::string> given);
 /// What is left of an id without case, spaces, leading zeros, and the several ways to encode an accent.
 std::string core_of(std::string_view id);
 /// For messages: printable, in quotes, and cut short.

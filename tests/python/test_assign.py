@@ -45,6 +45,15 @@ def test_known_ids_keep_their_cluster_whatever_the_order_of_rows_and_columns(fit
     assert sorted(path.name for path in placed.folder.iterdir()) == ["clusters.csv", "summary.json"]
 
 
+def test_columns_are_found_whatever_the_case_of_their_names(fitted, tmp_path):
+    arguments = WORLD.tables(tmp_path)
+    expected = assign(tmp_path / "clean", fitted, *arguments)
+    header, rows = (tmp_path / "nodes.csv").read_text().split("\n", 1)
+    (tmp_path / "nodes.csv").write_text(f"{header.upper()}\n{rows}")
+    placed = assign(tmp_path / "out", fitted, *arguments)
+    assert (placed.folder / "clusters.csv").read_text() == (expected.folder / "clusters.csv").read_text()
+
+
 def test_gaps_are_ordinary_and_nodes_that_fit_nothing_are_marked(fitted, tmp_path):
     arguments = WORLD.tables(tmp_path)
     rows = list(WORLD.rows())

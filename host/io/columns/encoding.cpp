@@ -1,7 +1,6 @@
 // Each column is read by itself. Then its numbers get their kinds as those of a plain matrix do.
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 #include <utility>
 
 #include "host/core/refuse.hpp"
@@ -154,14 +153,13 @@ std::pair<Encoding, Encoded> encode(const Table& table, const EncodingOptions& o
 }
 
 Encoded apply_encoding(const Encoding& encoding, const Table& table, const EncodingOptions& options) {
-  std::unordered_map<std::string, const Column*> named;
-  for (const Column* column = table.columns.data(); const std::string& name : checked_names(table, options))
-    named[name] = column++;
+  std::vector<std::string> wanted(encoding.columns.size());
+  std::ranges::transform(encoding.columns, wanted.begin(), &ColumnEncoding::name);
+  const std::vector<int32_t> places = io::match_names(wanted, checked_names(table, options));
   std::vector<io::Values> values;
-  for (const ColumnEncoding& column : encoding.columns) {
-    const auto found = named.find(column.name);
-    if (found == named.end()) refuse("it has no column {}, which the fit had", io::shown(column.name));
-    values.push_back(io::read_column(*found->second, column, options));
+  for (size_t at = 0; at < wanted.size(); ++at) {
+    if (places[at] < 0) refuse("it has no column {}, which the fit had", io::shown(wanted[at]));
+    values.push_back(io::read_column(table.columns[places[at]], encoding.columns[at], options));
   }
   return io::assemble(encoding, values, table.rows());
 }

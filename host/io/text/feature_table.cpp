@@ -196,16 +196,28 @@ void describe(const Table& table, std::span<const std::string> names, const Uses
   }
 }
 
-Cells names_of(const Table& table) {
+// A column that a fit had takes the spelling that it had there.
+Cells names_of(const Table& table, const Sources& sources) {
   Cells names;
   for (size_t column = 0; column < table.width; ++column) names.push_back(table.name(column));
-  return distinct_names(std::move(names));
+  names = distinct_names(std::move(names));
+  if (!sources.encoding) return names;
+  Cells fitted(sources.encoding->columns.size());
+  std::ranges::transform(sources.encoding->columns, fitted.begin(), &ColumnEncoding::name);
+  for (const std::string* name = fitted.data(); const int32_t place : match_names(fitted, names)) {
+    if (place >= 0) names[place] = *name;
+    ++name;
+  }
+  return names;
 }
 
 class FeatureTable {
  public:
   FeatureTable(const File& file, const Table& table, Reading& reading)
-      : table_(table), reading_(reading), names_(names_of(table)), uses_(stated_uses(file, table, names_, reading)) {}
+      : table_(table),
+        reading_(reading),
+        names_(names_of(table, reading.sources)),
+        uses_(stated_uses(file, table, names_, reading)) {}
 
   Parts read() {
     LayoutPart layout = read_layout_columns();
