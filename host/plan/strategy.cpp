@@ -107,11 +107,14 @@ std::variant<Strategy, double> search(const Backend& backend, const Survey& inpu
   const int64_t limit = backend.memory_limit();
   Strategy strategy = preferred(backend, input, options);
   strategy.reserved_bytes = host_footprint(backend, input, options);
+  // Beyond a few clusters, the default method holds nothing for each node and cluster.
+  const bool are_many = std::holds_alternative<Auto>(options.method) && options.clusters > kFewClusters;
+  const auto clusters = static_cast<double>(are_many ? kMostCut : most_clusters(options));
   double least = INFINITY;
   do {
     for (const int64_t share : {2, 4, 16}) {
       if (needs_of(options).sensor != nullptr) plan_training(backend, input, options, limit / share, strategy);
-      const Job job{backend, input, options, strategy, static_cast<double>(most_clusters(options))};
+      const Job job{backend, input, options, strategy, clusters};
       const double peak = static_cast<double>(strategy.reserved_bytes) + device_footprint(job);
       least = std::min(least, peak);
       if (peak > static_cast<double>(limit)) continue;

@@ -18,6 +18,7 @@ struct Found {
 
 /// Whether the full block model serves so many clusters. The plan has room for it only then.
 inline bool are_few(int64_t clusters, const Options& options) {
+  if (options.clusters > kFewClusters) return false;
   const int64_t fewest = std::get<Auto>(options.method).min_clusters;
   return clusters <= (options.clusters == kChooseClusters ? std::clamp(fewest, kMostCut, kFewClusters) : kFewClusters);
 }
