@@ -72,6 +72,8 @@ def two_hosts(folder: Path) -> Iterator[TwoHosts]:
             if not shutil.which("ip") or subprocess.run(["ip", "netns", "add", name], check=False).returncode != 0:
                 pytest.skip("network namespaces need iproute2 and root")
             stack.callback(subprocess.run, ["ip", "netns", "delete", name], check=True)
+            if subprocess.run(["ip", "netns", "exec", name, "true"], check=False).returncode != 0:
+                pytest.skip("a network namespace cannot be entered here, as in a chroot")
         steps = [f"-n {first} link add wire type veth peer name wire netns {second}"]
         for address, name in names.items():
             steps += [f"-n {name} address add {address}/24 dev wire"]
