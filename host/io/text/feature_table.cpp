@@ -8,6 +8,7 @@
 #include "host/io/captions.hpp"
 #include "host/io/columns/values.hpp"
 #include "host/io/layout_sources.hpp"
+#include "host/io/text/column_roles.hpp"
 #include "host/io/text/listed_features.hpp"
 #include "host/io/text/node_table.hpp"
 #include "host/io/text/readers.hpp"
@@ -18,107 +19,6 @@ namespace {
 
 constexpr std::string_view kNotANumber = "; correct it, or name the column in --categorical or --ignore";
 constexpr std::string_view kTriplets = "if each row is a node, a feature and a value, say --feature-format triplets";
-
-enum class Use : std::uint8_t {
-  open,
-  id,
-  label,
-  feature,
-  spelled,  // A feature whose cells are wanted as they are spelled, even if they are digits.
-  // These are read apart.
-  coordinate,
-  batch,
-  // The rest are left out.
-  ignored,
-  other_id,
-  other_label,
-  other_coordinate
-};
-constexpr std::array<std::string_view, 11> kUseNames{
-    "", "id", "label", "", "", "coordinate", "batch", "ignored", "another id", "a label", "other coordinates"};
-
-bool is_feature(Use use) { return use == Use::feature || use == Use::spelled; }
-
-using Uses = std::vector<Use>;
-
-std::optional<size_t> column_used(const Uses& uses, Use use) {
-  const auto found = std::ranges::find(uses, use);
-  return found == uses.end() ? std::nullopt : std::optional<size_t>(found - uses.begin());
-}
-
-// LINQS's layout, whatever the file is called: numbers, and a word at the end.
-bool ends_with_class(const Table& table) {
-  if (!table.header.empty() || table.needed < 3 || table.is_numeric(table.needed - 1)) return false;
-  for (size_t column = 1; column + 1 < table.needed; ++column) {
-    if (!table.is_numeric(column)) return false;
-  }
-  return std::ranges::none_of(table.sample,
-                              [&](const SampleRow& row) { return to_number(row.cells[table.needed - 1]).has_value(); });
-}
-
-struct StatedKind {
-  std::optional<size_t> column;  // Nothing for a pattern.
-  std::string name;
-  std::string kind;  // With its sign.
-};
-
-std::vector<StatedKind> stated_kinds(const Table& table, const Sources& sources) {
-  std::vector<StatedKind> stated;
-  for (const std::string& entry : sources.kinds) {
-    const size_t sign = std::min(entry.rfind('='), entry.size());
-    const std::string name = entry.substr(0, sign);
-    const bool is_column = sign < entry.size() && (!name.ends_with('*') || table.find(name));
-    stated.push_back({is_column ? table.require({name, "--kind"}) : std::nullopt, name, entry.substr(sign)});
-  }
-  for (const std::string& name : sources.categorical)
-    stated.push_back({table.require({name, "--categorical"}), name, "=category"});
-  for (const std::string& name : sources.text) stated.push_back({table.require({name, "--text"}), name, "=text"});
-  std::erase_if(stated, [](const StatedKind& entry) { return entry.name == "none"; });
-  return stated;
-}
-
-// The roles that options, names and the format give.
-Uses stated_uses(const File& file, const Table& table, std::span<const std::string> names, const Reading& reading) {
-  const Sources& sources = reading.sources;
-  Uses uses(table.width, Use::open);
-  const auto give = [&](std::optional<size_t> column, Use use) {
-    if (!column) return;
-    if (uses[*column] != Use::open && uses[*column] != use) refuse("{} is given two roles", table.title(*column));
-    uses[*column] = use;
-  };
-  const auto offer = [&](size_t column, Use use) { uses[column] = uses[column] == Use::open ? use : uses[column]; };
-  if (!sources.id_column.empty()) give(table.require({sources.id_column, "--id-column"}), Use::id);
-  for (const StatedKind& stated : stated_kinds(table, sources)) give(stated.column, Use::spelled);
-  for (const std::string& name : sources.ignore) give(table.require({name, "--ignore"}), Use::ignored);
-  if (sources.encoding) {
-    std::map<std::string_view, bool> is_spelled;
-    for (const ColumnEncoding& column : sources.encoding->columns)
-      is_spelled[column.name] = column.form != ColumnEncoding::Form::numbers || column.decimal != table.decimal;
-    for (size_t column = 0; column < table.width; ++column) {
-      if (const auto found = is_spelled.find(names[column]); found != is_spelled.end())
-        offer(column, found->second ? Use::spelled : Use::feature);
-    }
-  }
-
-  const bool labels_elsewhere = !sources.labels.empty();
-  const bool is_linqs = file.extension() == ".content";
-  if (is_linqs && sources.id_column.empty()) offer(0, Use::id);
-  if (!sources.label_column.empty() && !labels_elsewhere)
-    give(table.require({sources.label_column, "--label-column"}), Use::label);
-  if (sources.label_column == "none") return uses;
-
-  std::vector<size_t> labels = named_label_columns(table);
-  if (is_linqs || ends_with_class(table)) labels = {table.needed - 1};
-  std::error_code unknown;
-  const bool is_labels_file = std::filesystem::equivalent(file.path, sources.labels, unknown);
-  const std::string& twin = is_labels_file && table.header.empty() ? sources.label_column : reading.labels_column;
-  if (is_labels_file || !to_digits(twin)) {
-    if (const auto column = table.find(twin)) labels.push_back(*column);
-  }
-  const bool take = labels.size() == 1 && !labels_elsewhere && sources.label_column.empty();
-  for (const size_t column : labels) offer(column, take ? Use::label : Use::other_label);
-  return uses;
-}
 
 // Whether the sample has plain numbers in this column, and nothing else. Other columns are read as text.
 bool is_plain(const Table& table, size_t column) {
