@@ -7,7 +7,8 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
@@ -146,10 +147,7 @@ class Estimator:
 
         device = self._start(inputs, options)
         outcome = _core.Outcome(str(getattr(self, "preset", None) or ""), options, device._options)
-        outcome.input_counts, outcome.input_notes = inputs.counts, inputs.notes
-        outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
-        with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
-            arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
+        with self._running(device, inputs, outcome, started, loaded) as (engine, arrays, show):
             found = _core.fit(
                 engine,
                 *arrays,
@@ -251,6 +249,16 @@ class Estimator:
             theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
             error = NotFittedError if theirs is None else type("NotFittedError", (NotFittedError, theirs), {})
             raise error(f"this {type(self).__name__} has no result yet; call fit first")
+
+    @contextmanager
+    def _running(
+        self, device: Device, inputs: Inputs, outcome: _core.Outcome, started: float, loaded: float
+    ) -> Iterator[tuple[Any, tuple[Any, Any], Any]]:
+        """Enters the input and its times in the outcome, and gives the engine, the arrays and the progress bar."""
+        outcome.input_counts, outcome.input_notes = inputs.counts, inputs.notes
+        outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
+        with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
+            yield engine, (inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)), show
 
     def _start(self, inputs: Inputs, options: _core.Options) -> Device:
         name, reason = device_name(self.device, inputs.adjacency, inputs.features), ""

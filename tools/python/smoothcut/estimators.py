@@ -22,7 +22,6 @@ from ._gather import gather
 from ._inputs import Roles
 from ._model import Assignment, Known, as_fitted, memberships_of
 from ._profiles import names_of
-from ._progress import progress_bar
 
 
 class Smoothcut(Estimator, method="auto"):
@@ -78,10 +77,7 @@ class Smoothcut(Estimator, method="auto"):
         name = device_name(self.device, inputs.adjacency, inputs.features)
         device = Device("cpu" if name == "auto" else name, threads=self.threads, memory_limit=self.memory_limit)
         outcome = _core.Outcome("", _core.make_options(self._method, ""), device._options)
-        outcome.input_counts, outcome.input_notes = inputs.counts, inputs.notes
-        outcome.load_seconds, outcome.start_seconds = loaded - started, time.perf_counter() - loaded
-        with device._serving(inputs.adjacency, inputs.features) as engine, progress_bar(self.verbose) as show:
-            arrays = inputs.adjacency.export(engine.stream), inputs.features.export(engine.stream)
+        with self._running(device, inputs, outcome, started, loaded) as (engine, arrays, show):
             found = _core.assign(
                 engine,
                 *arrays,
